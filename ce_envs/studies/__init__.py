@@ -1,0 +1,1 @@
+"""Sweeps, tournaments and ratings."""
