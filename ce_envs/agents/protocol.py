@@ -1,7 +1,8 @@
 """What an agent is, and all that it is told."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
@@ -50,6 +51,12 @@ class ObservationLayout(NamedTuple):
         return cls(**fields) if isinstance(fields, dict) else None
 
 
+@lru_cache(maxsize=64)
+def neutral_names(count: int) -> tuple[str, ...]:
+    """Names that say nothing of a game, and that a reader takes neither for a number nor for a word."""
+    return tuple(f"A{action}" for action in range(count))
+
+
 @dataclass(frozen=True)
 class Seat:
     """What an agent knows before the first round. It never gets the game.
@@ -65,6 +72,8 @@ class Seat:
         seed: A seed for any randomness of its own.
         action_counts: How many actions each player has; `None` under bandit feedback.
         signal: Whether observations end with a one-hot recommendation.
+        action_names: What its actions are called: by the game's names, but in a suite `"A0"`, `"A1"`, ...
+        all_action_names: The same for each player; `None` under bandit feedback.
     """
 
     num_actions: int
@@ -77,6 +86,16 @@ class Seat:
     seed: int
     action_counts: tuple[int, ...] | None = None
     signal: bool = False
+    # Seats that differ only in these are equal, so that a live agent can move to a game with other names.
+    action_names: tuple[str, ...] = field(default=(), compare=False)
+    all_action_names: tuple[tuple[str, ...], ...] | None = field(default=None, compare=False)
+
+    def __post_init__(self) -> None:
+        """Names that are not given are neutral."""
+        if not self.action_names:
+            vars(self)["action_names"] = neutral_names(self.num_actions)
+        if self.all_action_names is None and self.action_counts is not None:
+            vars(self)["all_action_names"] = tuple(map(neutral_names, self.action_counts))
 
     def scale(self, payoff: Payoff) -> Payoff:
         """A payoff mapped from `payoff_range` to [0, 1]."""
