@@ -1,0 +1,61 @@
+"""The commands that show and solve games."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from rich.console import Console
+from rich.table import Table
+
+import ce_envs
+from ce_envs.cli.options import GameName, Json, check_outputs
+from ce_envs.text import plain_table, printable
+
+
+def games(
+    game: Annotated[str | None, typer.Argument(help="Show this game's payoffs.")] = None,
+    tag: Annotated[str | None, typer.Option(help="List only the games with this tag.")] = None,
+) -> None:
+    """List the catalogue, or show one game."""
+    from ce_envs.games import format_spec, game_info
+
+    if game is not None:
+        Console().print(ce_envs.load_game(game))
+        return
+    table = Table("game", "what it tests", "parameters", box=None, pad_edge=False)
+    table.columns[0].min_width = max(map(len, ce_envs.list_games()))
+    table.columns[2].overflow = "fold"
+    for info in map(game_info, ce_envs.list_games(tag)):
+        table.add_row(info.name, info.summary, format_spec("", info.parameters)[1:].replace(",", ", "))
+    Console(markup=False).print(table)
+
+
+def solve(
+    game: GameName,
+    objective: Annotated[
+        str, typer.Option(help="welfare, worst_welfare, egalitarian, entropy or gini.")
+    ] = "welfare",
+    coarse: Annotated[bool, typer.Option("--coarse", help="Find a coarse correlated equilibrium.")] = False,
+    plot: Annotated[Path | None, typer.Option(help="Draw two players' equilibrium payoff sets here.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Print a correlated equilibrium and its payoffs."""
+    check_outputs(plot)
+    loaded = ce_envs.load_game(game)
+    joint = ce_envs.correlated_equilibrium(loaded, objective, coarse)
+    payoffs = ce_envs.expected_payoffs(loaded, joint).tolist()
+    if as_json:
+        setting = {"game": loaded.name, "objective": objective, "coarse": coarse, "players": loaded.players}
+        print(json.dumps({**setting, "joint": joint.tolist(), "payoffs": payoffs, "welfare": sum(payoffs)}))
+    else:
+        support = zip(*(joint > 1e-9).nonzero(), strict=True)
+        rows = [
+            [*(names[a] for names, a in zip(loaded.actions, at, strict=True)), f"{joint[at]:.6g}"]
+            for at in support
+        ]
+        print(printable(f"{loaded.name}: {'coarse ' * coarse}correlated equilibrium, objective {objective}"))
+        print(plain_table([*loaded.players, "probability"], rows, left=[True] * loaded.num_players))
+        print(f"payoffs {', '.join(f'{payoff:.6g}' for payoff in payoffs)}; welfare {sum(payoffs):.6g}")
+    if plot:
+        ce_envs.plots.save(ce_envs.plots.payoff_sets(loaded), plot)
