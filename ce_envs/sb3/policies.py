@@ -59,6 +59,8 @@ class LearnerPolicy:
                 seed=0,
                 action_counts=game.num_actions,
                 signal=layout.signal,
+                action_names=game.actions[index],
+                all_action_names=game.actions,
             )
             for game, index, rounds in zip(games, indices, lengths, strict=True)
         ]
