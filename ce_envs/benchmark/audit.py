@@ -9,9 +9,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ce_envs.agents.pretraining import Pretraining
 from ce_envs.agents.protocol import AgentFactory, AgentLike
 from ce_envs.agents.registry import REGISTRY, AgentSpec, as_factory
 from ce_envs.benchmark import statistics
+from ce_envs.benchmark.division import factory_pretraining, seated_division, stated_pretraining
 from ce_envs.benchmark.entrant import is_description
 from ce_envs.benchmark.records import differing_fields, run_of
 from ce_envs.benchmark.results import Results
@@ -51,6 +53,11 @@ def audit(
     by_key = runs_of(whole)
     chosen = [by_key[run_of(stored)] for stored in sample]
     outcomes = run_matches([run.match(factory, entry.track) for run in chosen], **where)
+    seated = map(seated_division, outcomes, (run.scenario.agent_seats for run in chosen))
+    if misplaced := _misplaced(
+        entry, factory_pretraining(factory, entry.track) or stated_pretraining(seated)
+    ):
+        return [misplaced]
     return [
         f"{entry.agent}, {stored['scenario']}, seed {stored['seed']}: {difference}"
         for stored, run, outcome in zip(sample, chosen, outcomes, strict=True)
@@ -85,6 +92,8 @@ def objection(stored: Results, fresh: Results) -> str | None:
     """Why these two draws' results are not those of one agent that knew neither; or `None` if they may be."""
     if not fresh.complete:
         return f"on the draw {fresh.header['draw']}, {fresh!r}"
+    if misplaced := _misplaced(stored, fresh.pretraining):
+        return misplaced
     # Self-play is left out: copies can collude on any draw, so its table certifies nothing.
     for figure, field, kinds in ("score", "regret", None), ("reactive return", "mean_return", ["reactive"]):
         apart = abs(statistics.discrepancy(stored.table(field, kinds), fresh.table(field, kinds)))
@@ -95,6 +104,13 @@ def objection(stored: Results, fresh: Results) -> str | None:
                 f"run by run, that is {apart:.1f} standard deviations apart"
             )
     return None
+
+
+def _misplaced(entry: Results, declared: Pretraining | None) -> str | None:
+    """An objection if the agent declares another training than its entry states."""
+    if declared in (None, entry.pretraining):
+        return None
+    return f"{entry.agent} is stored as {entry.pretraining or 'online'}, but was {declared}"
 
 
 def _differences(stored: Record, fresh: Record) -> list[str]:

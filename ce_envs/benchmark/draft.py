@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
+from ce_envs.benchmark.division import division_fields, stated_pretraining
 from ce_envs.benchmark.records import agree, entry_of, run_of, same_submission, what_happened
 from ce_envs.benchmark.results import Results, conflicts
 from ce_envs.benchmark.store import file_name, file_prefix, read_entries
@@ -66,9 +67,13 @@ class Draft:
 
     def add(self, record: Record) -> None:
         """Keep a run that has just been played."""
-        record = self.records[run_of(record)] = self.header | record
+        record = self.records[run_of(record)] = self._headed(record)
         if self._folder is not None:
             store.append(self._folder / self.file_name, record)
+
+    def _headed(self, record: Record) -> Record:
+        """A record under this header. What the factory declares of its training counts before the run's."""
+        return self.header | record | self.header | division_fields(stated_pretraining([self.header, record]))
 
     def runs_to_replay(self) -> list[tuple[str, int]]:
         """A few of each earlier entry's runs, which must repeat before any of the others is reused."""
@@ -104,9 +109,9 @@ class Draft:
         others, own_file = self._others(), self.file_name
         obsolete = [path for path, entry in others.items() if _holds(self.records.values(), entry.finished)]
         if not self._is_built_in:
-            same = next(
-                (each for each in others.values() if _holds(each.records, self.records.values())), None
-            )
+            pretraining = stated_pretraining(self.records[run] for run in sorted(self.records))
+            alike = (each for each in others.values() if each.pretraining == pretraining)
+            same = next((each for each in alike if _holds(each.records, self.records.values())), None)
             digest = short_digest(self.header["options"], what_happened(self.records.values()))
             self._rename(same.header["fingerprint"] if same else digest)
             if same:
@@ -124,7 +129,7 @@ class Draft:
 
     def _reuse(self, records: Iterable[Record]) -> None:
         played = len(self.records)
-        self.records |= {run_of(record): record | self.header for record in records}
+        self.records |= {run_of(record): self._headed(record) for record in records}
         self.reused = len(self.records) - played
         self._write()
 

@@ -8,8 +8,10 @@ from typing import Any
 
 import numpy as np
 
+from ce_envs.agents.pretraining import Pretraining
 from ce_envs.agents.protocol import AgentFactory, AgentLike
 from ce_envs.agents.registry import AgentSpec, as_factory
+from ce_envs.benchmark.division import factory_pretraining
 from ce_envs.games import format_spec
 from ce_envs.runs.identity import built_in_digest, library_identity, short_digest
 
@@ -24,11 +26,13 @@ class Entrant:
         name: What the leaderboard calls it.
         options: Its options as JSON. One that JSON cannot hold is described in angle brackets.
         factory: What makes it.
+        pretraining: What its factory says that it trained on, if anything.
     """
 
     name: str
     options: dict[str, Any]
     factory: AgentFactory
+    pretraining: Pretraining | None
 
     @classmethod
     def of(cls, agent: AgentLike, track: str, name: str | None = None) -> "Entrant":
@@ -44,7 +48,7 @@ class Entrant:
             label, options = _name(factory), {}
         if name is None:
             name = agent if isinstance(agent, str) else label
-        return cls(str(name), as_json(options), factory)
+        return cls(str(name), as_json(options), factory, factory_pretraining(factory, track))
 
     @property
     def fingerprint(self) -> str | None:

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, TypeAdapter, ValidationError
 
+from ce_envs.benchmark.division import division_fields, stated_pretraining
 from ce_envs.metrics.sums import REGRETS
 from ce_envs.runs.store import Record
 
@@ -25,6 +26,9 @@ class _AnyRun(BaseModel):
     agent: str
     options: dict[str, Any]
     fingerprint: str
+    division: Literal["online", "pretrained"]
+    trained_on: str | None
+    trained_rounds: int | None
     suite: str
     suite_version: int
     suite_digest: str
@@ -76,10 +80,16 @@ def check_record(record: Any) -> None:
         first = error.errors()[0]
         field = first["loc"][1] if len(first["loc"]) > 1 else "status"
         raise ValueError(f"the field {field!r} is missing or not valid: {first['msg']}") from None
+    try:
+        stated_pretraining([upgraded(record)])
+    except ValueError as error:
+        raise ValueError(f"the field 'trained_on' or 'trained_rounds' is not valid: {error}") from None
 
 
 def upgraded(record: Record) -> Record:
     """A record with all of the current format's fields. Its own stay as they are, and so does `format`."""
+    if "division" not in record:
+        record = record | division_fields(None)
     if record["format"] == FORMAT:
         return record
     added = {"draw": None, "scored": record.get("kind") != "reactive"}

@@ -10,6 +10,7 @@ import numpy as np
 
 from ce_envs.arrays import Floats
 from ce_envs.benchmark import statistics
+from ce_envs.benchmark.division import division_fields, stated_pretraining
 from ce_envs.benchmark.records import agree, entry_of, run_of, upgraded
 from ce_envs.benchmark.suite import CLASSES, REGRET_CLASSES
 from ce_envs.runs.store import Record
@@ -29,6 +30,7 @@ class Results:
         agent: The agent's name.
         suite: The suite's name.
         track: The feedback level.
+        pretraining: What the agent trained on beforehand; `None` in the online division.
     """
 
     def __init__(self, records: Iterable[Record]) -> None:
@@ -40,6 +42,12 @@ class Results:
         self.agent: str = self.header["agent"]
         self.suite: str = self.header["suite"]
         self.track: str = self.header["track"]
+        self.pretraining = stated_pretraining(self.records)
+
+    @property
+    def division(self) -> str:
+        """`"online"` if the agent starts from nothing, and otherwise `"pretrained"`."""
+        return str(division_fields(self.pretraining)["division"])
 
     @property
     def complete(self) -> bool:
@@ -112,6 +120,7 @@ class Results:
         low, high = self.interval or (None, None)
         return {
             **{key: self.header[key] for key in ("agent", "suite", "suite_version", "draw", "track")},
+            **division_fields(self.pretraining),
             "score": self.score,
             "score_low": low,
             "score_high": high,
@@ -132,7 +141,8 @@ class Results:
         }
 
     def __repr__(self) -> str:
-        title = f"{self.agent} on {self.suite}, {self.track} track"
+        who = f"{self.agent} ({self.pretraining})" if self.pretraining else self.agent
+        title = f"{who} on {self.suite}, {self.track} track"
         if self.score is not None:
             spread = " (95% interval {:.3g} to {:.3g})".format(*self.interval) if self.interval else ""
             return printable(f"{title}: swap regret per 1,000 rounds {self.score:.3g}{spread}")

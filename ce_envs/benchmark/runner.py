@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ce_envs.agents.protocol import FEEDBACK_LEVELS, AgentLike
+from ce_envs.benchmark.division import division_fields, seated_division
 from ce_envs.benchmark.draft import Draft
 from ce_envs.benchmark.entrant import Entrant
 from ce_envs.benchmark.opponents import observed_digest
@@ -127,6 +128,7 @@ def _headers(entrants: list[Entrant], suite: Suite, track: str, pool: Pool) -> l
             "agent": entrant.name,
             "options": entrant.options,
             "fingerprint": entrant.fingerprint if is_built_in else None,
+            **division_fields(entrant.pretraining),
             "suite": suite.name,
             "suite_version": suite.version,
             "suite_digest": digest,
@@ -174,6 +176,6 @@ def _announce_stored(draft: Draft, resume: bool) -> None:
 def _play(runs: list[tuple[_Job, Run]], pool: Pool, title: str) -> None:
     def keep(index: int, outcome: Record) -> None:
         job, run = runs[index]
-        job.draft.add(run.record(outcome))
+        job.draft.add(run.record(outcome) | seated_division(outcome, run.scenario.agent_seats))
 
     play_calls(pool, [job.calls[run.key] for job, run in runs], title, keep)

@@ -240,13 +240,14 @@ def test_self_play_in_a_large_game_keeps_its_regrets():
 
 
 STORED = Path(__file__).with_name("results-format-1.jsonl")
+ONLINE = {"division": "online", "trained_on": None, "trained_rounds": None}
 
 
 def test_results_of_format_1_open_whole():
     (entry,) = ce_envs.load_results(STORED)
     lines = sorted(map(json.loads, STORED.read_text().splitlines()), key=lambda r: (r["scenario"], r["seed"]))
     added = [{"draw": None, "scored": r["kind"] != "reactive", "rounds_played": r["rounds"]} for r in lines]
-    assert entry.records == [line | more for line, more in zip(lines, added, strict=True)]
+    assert entry.records == [line | more | ONLINE for line, more in zip(lines, added, strict=True)]
     table = pd.read_json(STORED, lines=True).query("kind != 'reactive'")
     assert entry.score == pytest.approx((1000 * table.swap_regret / table.rounds).mean())
 
@@ -255,7 +256,7 @@ def test_results_of_format_2_open_whole():
     stored = STORED.with_name("results-format-2.jsonl")
     (entry,) = ce_envs.load_results(stored)
     assert sorted(map(json.dumps, entry.records)) == sorted(
-        json.dumps(json.loads(line)) for line in stored.read_text().splitlines()
+        json.dumps(json.loads(line) | ONLINE) for line in stored.read_text().splitlines()
     )
     table = pd.read_json(stored, lines=True).query("scored")
     assert entry.score == pytest.approx((1000 * table.swap_regret / table.rounds_played).mean())

@@ -66,6 +66,7 @@ _SCORES = [
     Column("Flag", "linear_in", _flag),
     Column("Gave", "gave", lambda row: row["gave"] or "-"),
 ]
+_DIVISION = Column("Division", "division", lambda row: row["division"])
 _WORST = Column("Worst scenario", "worst_scenario", lambda row: row["worst_scenario"] or "-")
 _SELF_PLAY = [
     _AGENT,
@@ -175,8 +176,15 @@ class Contest:
         reactive.sort(key=lambda row: -row["reactive_return"])
         by_class = [_AGENT, *map(_by_class, against), _WORST]
         growth = [_AGENT, *map(_growth, kinds)]
+        pretrained = [
+            f"{label} was {entry.pretraining}."
+            for label, entry in zip(self.labels, self.entries, strict=True)
+            if entry.pretraining
+        ]
+        columns = [*_SCORES[:2], _DIVISION, *_SCORES[2:]] if pretrained else _SCORES
+        scores = Table("Score: swap regret per 1,000 rounds", columns, self.rows, " ".join(pretrained))
         candidates = [
-            (self.has_scores, Table("Score: swap regret per 1,000 rounds", _SCORES, self.rows)),
+            (self.has_scores, scores),
             (against, Table("Regret (and return) by class", by_class, self.rows, _CLASS_NOTE)),
             ("self_play" in kinds, Table("Self-play", _SELF_PLAY, self.rows, _SELF_PLAY_NOTE)),
             (kinds, Table("Exponent of regret's growth", growth, self.rows, _GROWTH_NOTE)),

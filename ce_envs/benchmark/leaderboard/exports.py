@@ -28,7 +28,10 @@ def _tables(
                 [column.title for column in columns],
                 *([column.cell(row) for column in columns] for row in rows),
             ]
-            names = [column.key in ("label", "linear_in", "gave", "worst_scenario") for column in columns]
+            names = [
+                column.key in ("label", "division", "linear_in", "gave", "worst_scenario")
+                for column in columns
+            ]
             yield (
                 escape(printable(f"{contest.title}. {title}")),
                 [[escape(printable(cell)) for cell in line] for line in cells],
