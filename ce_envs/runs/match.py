@@ -5,11 +5,12 @@ import platform
 import sys
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 import numpy as np
 
+from ce_envs.agents.pretraining import Pretraining
 from ce_envs.agents.protocol import AgentLike
 from ce_envs.engine.chance import derive
 from ce_envs.engine.options import Options
@@ -108,10 +109,17 @@ class MatchSpec:
                 **{name: float(getattr(report, name)[seat]) for name in measures},
                 "gave": "actions" if report.agents.gave_actions[seat] else "probabilities",
                 "curve": report.curves.swap_regret[:, seat].tolist(),
+                **_pretraining(report.agents[seat]),
                 **shared,
             }
             for seat in range(report.game.num_players)
         ]
+
+
+def _pretraining(agent: object) -> Record:
+    """A field for a live agent that says what it trained on, and none for any other."""
+    declared = getattr(agent, "pretraining", None)
+    return {"pretraining": asdict(declared)} if isinstance(declared, Pretraining) else {}
 
 
 def is_catalogue_name(game: object) -> bool:
