@@ -1,11 +1,14 @@
 """What makes payoffs and labels those of a game."""
 
 import numbers
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Iterable, Mapping, Sequence, Set
+from contextlib import suppress
+from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from ce_envs.arrays import Floats, as_floats
+from ce_envs.arrays import Floats, as_distribution, as_floats
 from ce_envs.errors import GameError, InputError
 from ce_envs.games.limits import check_size
 
@@ -53,11 +56,11 @@ def checked_text(what: str, text: object) -> str:
     return str(text)
 
 
-def checked_items(what: str, items: object, count: int) -> tuple[object, ...]:
-    """Exactly `count` items, from anything that has an order and is not text."""
+def checked_items(what: str, items: object, count: int | None = None) -> tuple[Any, ...]:
+    """The items of anything that has an order and is not text. There must be `count`, if that is given."""
     if isinstance(items, str | bytes | Set | Mapping) or not isinstance(items, Iterable):
         raise GameError(f"{what} must be a list, got {type(items).__name__}")
-    if len(listed := tuple(items)) != count:
+    if len(listed := tuple(items)) != count and count is not None:
         raise GameError(f"expected {count} {what}, found {len(listed)}")
     return listed
 
@@ -68,3 +71,31 @@ def checked_labels(what: str, labels: object, count: int) -> tuple[str, ...]:
         checked_text(what, str(label) if isinstance(label, numbers.Real) else label)
         for label in checked_items(what, labels, count)
     )
+
+
+def checked_action_names(actions: object, num_actions: Sequence[int]) -> tuple[tuple[str, ...], ...]:
+    """Each player's action names. A list that a crowd shares is checked, and kept, once."""
+    lists = checked_items("lists of action names", actions, len(num_actions))
+    known: dict[tuple[int, int], tuple[str, ...]] = {}
+    for seat, (names, count) in enumerate(zip(lists, num_actions, strict=True)):
+        if (id(names), count) not in known:
+            known[id(names), count] = checked_labels(f"action names for player {seat}", names, count)
+    return tuple(known[id(names), count] for names, count in zip(lists, num_actions, strict=True))
+
+
+def checked_strategies(strategies: Sequence[ArrayLike], num_actions: tuple[int, ...]) -> Floats:
+    """[seat, action]: a strategy for each player, padded with zeros."""
+    if len(strategies) != len(num_actions):
+        raise InputError(f"expected {len(num_actions)} strategies, found {len(strategies)}")
+    rows: Any = strategies
+    mixes = np.zeros((len(num_actions), max(num_actions)))
+    with suppress(TypeError, ValueError):  # All at once, since checking a crowd one by one is slow.
+        if tuple(map(len, rows)) == num_actions:
+            is_action = np.arange(mixes.shape[1]) < np.array(num_actions)[:, None]
+            mixes[is_action] = as_floats("strategies", np.concatenate(rows), (sum(num_actions),))
+    totals = mixes.sum(axis=1, keepdims=True)
+    if mixes.min() >= 0 and abs(totals - 1).max() < 1e-6:
+        return np.asarray(mixes / totals)
+    for seat, count in enumerate(num_actions):
+        mixes[seat, :count] = as_distribution(f"the strategy of player {seat}", strategies[seat], (count,))
+    return mixes

@@ -3,6 +3,7 @@
 import html
 import itertools
 import math
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -16,10 +17,13 @@ if TYPE_CHECKING:
     from rich.table import Table
 
 _MAX_ROWS = 32
+_MAX_PLAYERS = 8
 _MAX_LABEL = 80
 
 
-class _Layout(NamedTuple):
+class Layout(NamedTuple):
+    """The text of a table. The first `label_columns` of each row are headings."""
+
     title: str
     header: list[str]
     rows: list[list[str]]
@@ -27,9 +31,8 @@ class _Layout(NamedTuple):
     note: str
 
 
-def html_table(game: Parts) -> str:
+def html_table(layout: Layout) -> str:
     """The table that a notebook shows."""
-    layout = _lay_out(game, columns=16)
 
     def row(cells: list[str], headings: int) -> str:
         tags = ["th"] * headings + ["td"] * (len(cells) - headings)
@@ -43,13 +46,12 @@ def html_table(game: Parts) -> str:
     )
 
 
-def rich_table(game: Parts) -> "Table":
+def rich_table(layout: Layout) -> "Table":
     """The table that a terminal shows."""
     from rich import box
     from rich.table import Table
     from rich.text import Text
 
-    layout = _lay_out(game, columns=6)
     wide = (
         layout.label_columns == 1 and max(sum(map(len, cells)) + 3 * len(cells) for cells in layout.rows) > 80
     )
@@ -76,7 +78,7 @@ def _label(text: str) -> str:
     return printable(text if len(text) <= _MAX_LABEL else text[: _MAX_LABEL - 3] + "...")
 
 
-def _lay_out(game: Parts, columns: int) -> _Layout:
+def payoff_layout(game: Parts, columns: int) -> Layout:
     """A matrix of pairs for two players, and a row per profile otherwise."""
     shape = game.payoffs.shape[1:]
     title = f"{_label(game.name) or 'game'} ({shape_text(shape)})"
@@ -95,13 +97,25 @@ def _lay_out(game: Parts, columns: int) -> _Layout:
             [actions[0][j], *(", ".join(payoffs((j, k))) for k in range(shown[1]))] for j in range(shown[0])
         ]
         cut = f"; the first {shape_text(shown)} actions" if shown != shape else ""
-        return _Layout(
+        return Layout(
             title, ["", *actions[1][:columns]], rows, 1, f"rows: {players[0]}; columns: {players[1]}{cut}"
         )
     profiles = itertools.islice(itertools.product(*(range(len(names)) for names in actions)), _MAX_ROWS)
     rows = [[*(actions[seat][k] for seat, k in enumerate(at)), ", ".join(payoffs(at))] for at in profiles]
     cut = f"the first {len(rows)} of {math.prod(shape):,} profiles" if len(rows) < math.prod(shape) else ""
-    return _Layout(title, [*players, "payoffs"], rows, len(shape), cut)
+    return Layout(title, [*players, "payoffs"], rows, len(shape), cut)
+
+
+def player_layout(
+    name: str, summary: str, players: Sequence[str], actions: Sequence[Sequence[str]], ranges: Floats
+) -> Layout:
+    """A row for each of the first players of a game that has no table to show."""
+    rows = [
+        [_label(player), _label(" | ".join(names[:_MAX_LABEL])), f"{least + 0.0:.6g} to {greatest + 0.0:.6g}"]
+        for player, names, (least, greatest) in zip(players[:_MAX_PLAYERS], actions, ranges, strict=False)
+    ]
+    cut = f"the first {len(rows)} of {len(players):,} players" if len(rows) < len(players) else ""
+    return Layout(f"{_label(name) or 'game'} ({summary})", ["player", "actions", "payoffs"], rows, 2, cut)
 
 
 def _digits(table: Floats) -> int:

@@ -6,12 +6,18 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, NoReturn, Self, TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
-from ce_envs.arrays import Floats, as_distribution, to_unit
-from ce_envs.errors import GameError, InputError, check_integer
-from ce_envs.games.checks import checked_items, checked_labels, checked_payoffs, checked_text, real_array
-from ce_envs.games.display import html_table, rich_table
+from ce_envs.arrays import Floats, Ints, as_distribution, to_unit
+from ce_envs.errors import GameError, InputError, check_choice, check_integer
+from ce_envs.games.checks import (
+    checked_action_names,
+    checked_labels,
+    checked_payoffs,
+    checked_text,
+    real_array,
+)
+from ce_envs.games.display import Layout, html_table, payoff_layout, rich_table
 from ce_envs.games.formats import write_file
 from ce_envs.games.limits import shape_text
 from ce_envs.games.parts import Parts
@@ -27,10 +33,13 @@ class Game:
 
     `payoffs[i][a_1, ..., a_m]` is player i's payoff, higher is better, and every player's table is indexed
     in seat order. Two games are equal if their payoffs, players and actions are; `name` is only a title.
+    `default_scale` is what learners measure payoffs against unless they are told otherwise: the player's
+    whole `"range"`, or the spread that they have `"observed"`.
     """
 
     payoffs: Floats
     name: str
+    default_scale: str = "range"
 
     def __init__(
         self,
@@ -39,24 +48,18 @@ class Game:
         name: str = "",
         players: Labels | None = None,
         actions: Sequence[Labels] | None = None,
+        default_scale: str = "range",
     ) -> None:
-        table = checked_payoffs(payoffs)
-        self._keep(payoffs=table, name=checked_text("the name", name))
-        if players is not None:
-            self._keep(players=checked_labels("player names", players, len(table)))
-        if actions is not None:
-            lists = checked_items("lists of action names", actions, len(table))
-            self._keep(
-                actions=tuple(
-                    checked_labels(f"action names for player {seat}", lists[seat], count)
-                    for seat, count in enumerate(self.num_actions)
-                )
-            )
+        self._keep(payoffs=checked_payoffs(payoffs))
+        self._keep_names(name, players, actions)
+        if default_scale != self.default_scale:
+            check_choice("default_scale", default_scale, ("range", "observed"))
+            self._keep(default_scale=default_scale)
 
     @property
     def num_players(self) -> int:
         """The number of players."""
-        return len(self.payoffs)
+        return len(self.num_actions)
 
     @property
     def num_actions(self) -> tuple[int, ...]:
@@ -71,13 +74,18 @@ class Game:
     @cached_property
     def actions(self) -> tuple[tuple[str, ...], ...]:
         """Each player's action names: `"0"`, `"1"`, ... unless given."""
-        return tuple(tuple(map(str, range(count))) for count in self.num_actions)
+        numbers = {count: tuple(map(str, range(count))) for count in set(self.num_actions)}
+        return tuple(numbers[count] for count in self.num_actions)
 
     @cached_property
     def payoff_ranges(self) -> Floats:
         """Each player's least and greatest payoff, shape (players, 2)."""
         rows = self.payoffs.reshape(self.num_players, -1)
-        return _frozen_copy(np.stack([rows.min(axis=1), rows.max(axis=1)], axis=1))
+        return frozen_copy(np.stack([rows.min(axis=1), rows.max(axis=1)], axis=1))
+
+    def to_table(self) -> "Game":
+        """The game as a table of payoffs, which this one is already."""
+        return self
 
     def normalized(self) -> "Game":
         """The game with each player's payoffs mapped to [0, 1]; a constant player's become 0."""
@@ -87,19 +95,12 @@ class Game:
             tables[seat] = to_unit(
                 scale * self.payoffs[seat] - scale * least, scale * greatest - scale * least
             )
-        return Game(tables, name=self.name, **self._known_labels())
+        return self._with_payoffs(tables)
 
     def permuted(self, player: int, order: ArrayLike) -> "Game":
         """The game in which that player's action k is what was action `order[k]`."""
-        count = self.num_actions[check_integer("player", player, 0, self.num_players - 1)]
-        given = real_array("order", order)
-        if given.shape != (count,) or (np.sort(given) != np.arange(count)).any():
-            raise GameError(f"order must list each of the actions 0 to {count - 1} once")
-        old = given.astype(np.int64)
-        actions = list(self.actions)
-        actions[player] = tuple(actions[player][k] for k in old)
-        payoffs = self.payoffs.take(old, axis=player + 1)
-        return Game(payoffs, name=self.name, players=self.players, actions=actions)
+        old, actions = self._reordered(player, order)
+        return self._with_payoffs(self.payoffs.take(old, axis=player + 1), actions=actions)
 
     def renamed(self, name: str) -> Self:
         """The same game under another title."""
@@ -133,10 +134,10 @@ class Game:
 
     def __rich__(self) -> "Table":
         """The table that `rich.print(game)` shows; a large game is cut short."""
-        return rich_table(self._parts())
+        return rich_table(self._layout(columns=6))
 
     def _repr_html_(self) -> str:
-        return html_table(self._parts())
+        return html_table(self._layout(columns=16))
 
     def __repr__(self) -> str:
         title = f" {self.name!r}" if self.name else ""
@@ -162,16 +163,42 @@ class Game:
 
     def _keep(self, **attributes: object) -> None:
         for name, value in attributes.items():
-            vars(self)[name] = _frozen_copy(value) if isinstance(value, np.ndarray) else value
+            vars(self)[name] = frozen_copy(value) if isinstance(value, np.ndarray) else value
 
     def _parts(self) -> Parts:
         return Parts(self.payoffs, self.name, self.players, self.actions)
+
+    def _layout(self, columns: int) -> Layout:
+        return payoff_layout(self._parts(), columns)
+
+    def _keep_names(self, name: str, players: Labels | None, actions: Sequence[Labels] | None) -> None:
+        self._keep(name=checked_text("the name", name))
+        if players is not None:
+            self._keep(players=checked_labels("player names", players, self.num_players))
+        if actions is not None:
+            self._keep(actions=checked_action_names(actions, self.num_actions))
 
     def _known_labels(self) -> dict[str, Any]:
         """The labels made so far, so that a derived game need not spell out the defaults."""
         return {kind: vars(self).get(kind) for kind in ("players", "actions")}
 
+    def _with_payoffs(self, payoffs: Floats, **labels: Any) -> "Game":
+        labels = self._known_labels() | labels
+        return Game(payoffs, name=self.name, default_scale=self.default_scale, **labels)
 
-def _frozen_copy(array: Floats) -> Floats:
+    def _reordered(self, player: int, order: ArrayLike) -> tuple[Ints, list[tuple[str, ...]]]:
+        """The checked order, and every player's action names under it."""
+        count = self.num_actions[check_integer("player", player, 0, self.num_players - 1)]
+        given = real_array("order", order)
+        if given.shape != (count,) or (np.sort(given) != np.arange(count)).any():
+            raise GameError(f"order must list each of the actions 0 to {count - 1} once")
+        old = given.astype(np.int64)
+        actions = list(self.actions)
+        actions[player] = tuple(actions[player][k] for k in old)
+        return old, actions
+
+
+def frozen_copy(array: NDArray[Any]) -> NDArray[Any]:
+    """A copy that nobody can change."""
     # An array over bytes cannot be made writable again, as one with a cleared flag can.
     return np.frombuffer(array.tobytes(), dtype=array.dtype).reshape(array.shape)

@@ -1,4 +1,4 @@
-"""How large a game may be. Everything that builds a table asks here before it allocates one."""
+"""How large a game may be. Everything that builds a game asks here before it allocates anything."""
 
 import math
 from collections.abc import Sequence
@@ -9,6 +9,13 @@ MAX_PAYOFFS = 50_000_000  # 400 MB of float64
 MAX_PLAYERS = 24
 MAX_NESTING = MAX_PLAYERS + 1
 MAX_FILE_BYTES = 2_000_000_000
+
+MAX_CROWD = 100_000
+"""The most players of a game without a table."""
+MAX_NUMBERS = 20_000_000
+"""The most numbers in any one part of such a game: its costs, its routes, or one round's payoff vectors."""
+MAX_STEPS = 20_000_000_000
+"""The most multiplications for one set of its payoff vectors, which is several seconds' worth."""
 
 
 def check_players(players: int) -> None:
@@ -31,6 +38,47 @@ def check_size(num_actions: Sequence[int]) -> int:
             f"and the limit is {MAX_PAYOFFS:,}"
         )
     return profiles
+
+
+def fits_table(num_actions: Sequence[int]) -> bool:
+    """Whether a table of these action profiles is within the limits."""
+    return len(num_actions) <= MAX_PLAYERS and len(num_actions) * math.prod(num_actions) <= MAX_PAYOFFS
+
+
+def check_crowd(players: int, most_actions: int = 1) -> None:
+    """Refuse a game without a table if it has no players, or too many players or actions."""
+    if not 1 <= players <= MAX_CROWD:
+        raise GameError(f"a game must have 1 to {MAX_CROWD:,} players, got {players:,}")
+    check_numbers("its payoff vectors", players * most_actions)
+
+
+def check_numbers(what: str, count: int) -> None:
+    """Refuse a game without a table if a part of it takes too many numbers."""
+    if count > MAX_NUMBERS:
+        raise GameError(
+            f"the game is too large: {what} need {_count_text(count)} numbers, "
+            f"and the limit is {MAX_NUMBERS:,}"
+        )
+
+
+def check_steps(steps: int) -> None:
+    """Refuse a game without a table if its payoff vectors take too long."""
+    if steps > MAX_STEPS:
+        raise GameError(
+            f"the game is too large: its payoff vectors take {_count_text(steps)} multiplications, "
+            f"and the limit is {MAX_STEPS:,}"
+        )
+
+
+def _count_text(count: int) -> str:
+    return f"{count:,}" if count < 10**15 else f"about 1e{round(math.log10(count))}"
+
+
+def crowd_text(num_actions: Sequence[int]) -> str:
+    """The size of a game as in `1,000 players with 2 to 5 actions`."""
+    least, most = min(num_actions), max(num_actions)
+    players = f"{len(num_actions):,} player{'s' * (len(num_actions) != 1)}"
+    return f"{players} with {f'{least:,} to ' * (least < most)}{most:,} action{'s' * (most != 1)}"
 
 
 def shape_text(num_actions: Sequence[int]) -> str:
