@@ -34,6 +34,8 @@ class ObservationLayout(NamedTuple):
     mixed: bool
     shared: bool = False
     """Whether one policy plays every seat, and reads which it is from the observation's end."""
+    loads: int | None = None
+    """In a game without a table, how many loads a frame holds in place of the others' actions."""
 
     def space(self, width: int) -> Space[Any]:
         """The space of such observations, which have `width` entries."""
@@ -74,6 +76,8 @@ class Seat:
         signal: Whether observations end with a one-hot recommendation.
         action_names: What its actions are called: by the game's names, but in a suite `"A0"`, `"A1"`, ...
         all_action_names: The same for each player; `None` under bandit feedback.
+        default_scale: How the game advises a learner to scale payoffs: by their `"range"`, or by what it has
+            `"observed"`, where the range is far wider than the payoffs that occur.
     """
 
     num_actions: int
@@ -89,6 +93,7 @@ class Seat:
     # Seats that differ only in these are equal, so that a live agent can move to a game with other names.
     action_names: tuple[str, ...] = field(default=(), compare=False)
     all_action_names: tuple[tuple[str, ...], ...] | None = field(default=None, compare=False)
+    default_scale: str = "range"
 
     def __post_init__(self) -> None:
         """Names that are not given are neutral."""
