@@ -27,7 +27,8 @@ class ObservationLayout(NamedTuple):
 
     action_counts: tuple[int, ...] | None
     """Each player's number of actions, with any padding; `None` for an agent that must not know them."""
-    seat: int
+    seat: int | None
+    """`None` if it may be any seat, in a game of any number of players up to those of `action_counts`."""
     feedback: str
     history: int
     signal: bool
@@ -36,6 +37,8 @@ class ObservationLayout(NamedTuple):
     """Whether one policy plays every seat, and reads which it is from the observation's end."""
     loads: int | None = None
     """In a game without a table, how many loads a frame holds in place of the others' actions."""
+    suite: str | None = None
+    """The suite that the games are drawn from."""
 
     def space(self, width: int) -> Space[Any]:
         """The space of such observations, which have `width` entries."""
