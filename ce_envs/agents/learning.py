@@ -6,11 +6,13 @@ from typing import Any
 
 from ce_envs import learners
 from ce_envs.agents.protocol import Feedback, Seat, require_feedback
+from ce_envs.agents.rule import scale_for
 from ce_envs.arrays import Floats, Floats32
 from ce_envs.errors import InputError
 from ce_envs.learners.barrier import LogBarrierRule
 from ce_envs.learners.base import RuleLearner, check_actions
 from ce_envs.learners.blackwell import PredictiveRule
+from ce_envs.learners.initial import Initial
 from ce_envs.learners.rules.base import Rule
 from ce_envs.learners.rules.reductions import BlumMansourRule
 from ce_envs.metrics.phi import PhiLike
@@ -59,65 +61,94 @@ def _step(eta: float | str | None, theorem: float) -> float | None:
     return eta
 
 
+def _fitted(seat: Seat, scale: str | None, initial: Initial) -> dict[str, Any]:
+    """The arguments that fit a multiplicative-weights learner to its seat."""
+    scale = scale_for(seat, scale)
+    return {"payoff_range": seat.payoff_range, "scale": scale, "initial": initial, "seed": seat.seed}
+
+
 @as_agent
-def omwu(seat: Seat, eta: float | str | None = None, constant: float = 1.0) -> learners.Learner:
+def omwu(
+    seat: Seat,
+    eta: float | str | None = None,
+    constant: float = 1.0,
+    initial: Initial = None,
+    scale: str | None = None,
+) -> learners.Learner:
     """OMWU. `eta="theorem"` is Theorem 1.1's step, with that `constant`."""
     step = _step(eta, learners.sl_theorem_step(seat.num_players, seat.rounds, constant))
-    return learners.OMWU(seat.num_actions, step, seat.payoff_range)
+    return learners.OMWU(seat.num_actions, step, **_fitted(seat, scale, initial))
 
 
 @as_agent
-def sl_omwu(seat: Seat, eta: float | str | None = None, constant: float = 1.0) -> learners.Learner:
+def sl_omwu(
+    seat: Seat,
+    eta: float | str | None = None,
+    constant: float = 1.0,
+    initial: Initial = None,
+    scale: str | None = None,
+) -> learners.Learner:
     """SL-OMWU. `eta="theorem"` is Theorem 1.1's step, with that `constant`."""
     step = _step(eta, learners.sl_theorem_step(seat.num_players, seat.rounds, constant))
-    return learners.SLOMWU(seat.num_actions, step, seat.payoff_range)
+    return learners.SLOMWU(seat.num_actions, step, **_fitted(seat, scale, initial))
 
 
 @as_agent
-def bm_omwu(seat: Seat, eta: float | str | None = None, constant: float = 1.0) -> learners.Learner:
+def bm_omwu(
+    seat: Seat,
+    eta: float | str | None = None,
+    constant: float = 1.0,
+    initial: Initial = None,
+    scale: str | None = None,
+) -> learners.Learner:
     """BM-OMWU. `eta="theorem"` is Theorem 1.3's step, with that `constant`."""
     step = _step(eta, learners.bm_theorem_step(seat.num_players, seat.num_actions, seat.rounds, constant))
-    return learners.BMOMWU(seat.num_actions, step, seat.payoff_range)
+    return learners.BMOMWU(seat.num_actions, step, **_fitted(seat, scale, initial))
 
 
 @as_agent
-def mwu(seat: Seat, eta: float | None = None) -> learners.Learner:
+def mwu(
+    seat: Seat, eta: float | None = None, initial: Initial = None, scale: str | None = None
+) -> learners.Learner:
     """Plain multiplicative weights."""
-    return learners.MWU(seat.num_actions, eta, seat.payoff_range)
+    return learners.MWU(seat.num_actions, eta, **_fitted(seat, scale, initial))
 
 
 @as_agent
-def tree_omwu(seat: Seat, eta: float | None = None) -> learners.Learner:
+def tree_omwu(
+    seat: Seat, eta: float | None = None, initial: Initial = None, scale: str | None = None
+) -> learners.Learner:
     """OMWU over rooted trees."""
-    return learners.TreeOMWU(seat.num_actions, eta, seat.payoff_range)
+    return learners.TreeOMWU(seat.num_actions, eta, **_fitted(seat, scale, initial))
 
 
 @as_agent
-def sl_switching(seat: Seat, constant: float = 1.0, slack: float = 1.0) -> learners.Learner:
+def sl_switching(
+    seat: Seat, constant: float = 1.0, slack: float = 1.0, initial: Initial = None, scale: str | None = None
+) -> learners.Learner:
     """SL-OMWU with Corollary 3.5's step."""
     setting = seat.num_actions, seat.num_players, seat.rounds
-    return learners.SwitchingSLOMWU(*setting, constant, slack, seat.payoff_range)
+    return learners.SwitchingSLOMWU(*setting, constant, slack, **_fitted(seat, scale, initial))
 
 
 @as_agent
-def regret_matching(seat: Seat, phi: PhiLike = "internal") -> learners.Learner:
+def regret_matching(seat: Seat, phi: PhiLike = "internal", scale: str | None = None) -> learners.Learner:
     """Blackwell's learner for the deviations `phi`."""
-    return learners.Blackwell(seat.num_actions, phi, seat.payoff_range)
+    return learners.Blackwell(seat.num_actions, phi, seat.payoff_range, scale=scale_for(seat, scale))
 
 
 @as_agent
-def bm_prm(seat: Seat) -> learners.Learner:
+def bm_prm(seat: Seat, scale: str | None = None) -> learners.Learner:
     """Blum-Mansour over predictive regret matching+."""
-    return _blum_mansour(seat, PredictiveRule)
+    return _blum_mansour(seat, PredictiveRule, scale)
 
 
 @as_agent
-def bm_barrier(seat: Seat, eta: float = 1.0) -> learners.Learner:
+def bm_barrier(seat: Seat, eta: float = 1.0, scale: str | None = None) -> learners.Learner:
     """Blum-Mansour over log-barrier optimistic FTRL."""
-    return _blum_mansour(seat, partial(LogBarrierRule, eta=eta))
+    return _blum_mansour(seat, partial(LogBarrierRule, eta=eta), scale)
 
 
-def _blum_mansour(seat: Seat, make_row: Callable[[int], Rule]) -> RuleLearner:
-    return RuleLearner(
-        BlumMansourRule(check_actions(seat.num_actions, pairs=True), make_row), seat.payoff_range
-    )
+def _blum_mansour(seat: Seat, make_row: Callable[[int], Rule], scale: str | None) -> RuleLearner:
+    rule = BlumMansourRule(check_actions(seat.num_actions, pairs=True), make_row)
+    return RuleLearner(rule, seat.payoff_range, scale_for(seat, scale))

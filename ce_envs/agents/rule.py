@@ -7,19 +7,29 @@ import numpy as np
 
 from ce_envs.agents.protocol import Feedback, Seat, require_feedback
 from ce_envs.arrays import Floats, Floats32, Ints, as_floats
-from ce_envs.compiled import floats, size
-from ce_envs.errors import InputError, check_integer
-from ce_envs.learners.base import show_payoffs
+from ce_envs.compiled import call, floats, greater, lesser, part, size, view
+from ce_envs.compiled.columns import copy
+from ce_envs.errors import InputError, check_choice, check_integer
+from ce_envs.learners.base import SCALES, show_payoffs
 from ce_envs.learners.rules.base import Rule
+from ce_envs.learners.rules.scaling import Spread, rounding_error
 
 SeatOf: TypeAlias = Callable[[int], Seat]
+
+
+def scale_for(seat: Seat, scale: str | None) -> str:
+    """An agent's option `scale`, which by default is its game's."""
+    scale = seat.default_scale if scale is None else scale
+    check_choice("scale", scale, SCALES)
+    return scale
 
 
 class SeatRule(Rule):
     """A rule that is made for a seat, and may read the actions that were drawn.
 
     One instance serves as the pattern for many lanes and episodes. So its constructor must not use the
-    seat's `seed` or `payoff_range`: those belong in `start`.
+    seat's `seed` or `payoff_range`: those belong in `start`. Like seats of a crowd share a pattern too, so it
+    may use the seat's `index` only if it reads the others' actions.
 
     Attributes:
         action: [lane]: its own action.
@@ -32,6 +42,8 @@ class SeatRule(Rule):
     """Whether `run` reads `action`, `reward` or `actions`. If no one does, no actions are drawn."""
     any_range = False
     """Whether it still plays rightly on gains outside [0, 1]."""
+    scale = "range"
+    """With `"observed"`, its agent puts an `ObservedFeedback` in front of it."""
 
     players = size()
     action = floats("lanes")
@@ -43,8 +55,49 @@ class SeatRule(Rule):
             players = seat.num_players if self.needs == "actions" else 0
         super().__init__(seat.num_actions, players=players, **sizes_and_parts)
 
+
+class ObservedFeedback(SeatRule):
+    """Scales what its `learner` is shown by what has been seen so far, instead of by the player's range.
+
+    A payoff vector goes through a `Spread`. A reward is placed between the least and the greatest so far.
+    """
+
+    in_game_units = True
+
+    learner = part(SeatRule)
+    spread = part(Spread)
+    passes_gains = size()
+    least = floats("lanes")
+    greatest = floats("lanes")
+
+    def __init__(self, seat: Seat, learner: SeatRule) -> None:
+        self.needs, self.gives_actions = learner.needs, learner.gives_actions
+        spread, full = Spread(count=seat.num_actions), learner.needs == "full"
+        super().__init__(seat, learner.players, learner=learner, spread=spread, passes_gains=full)
+        self.least[:], self.greatest[:] = 1e300, -1e300
+
     def start(self, lanes: Ints, seat_of: SeatOf) -> None:
-        """Fit those lanes, which have yet to play, to their own seats."""
+        """Start the parts."""
+        self.spread.fit(lanes, seat_of)
+        self.learner.start(lanes, seat_of)
+        self.strategy[:, lanes] = self.learner.strategy[:, lanes]
+
+    def run(self) -> None:
+        """Until two rewards have differed, each counts as middling."""
+        learner = self.learner
+        if self.passes_gains:
+            copy(self.gains, self.spread.values)
+            call(self.spread)
+            copy(self.spread.values, learner.gains)
+        for b in range(self.lanes):
+            least = self.least[b] = lesser(self.least[b], self.reward[b])
+            greatest = self.greatest[b] = greater(self.greatest[b], self.reward[b])
+            differ = greatest - least > rounding_error(least, greatest, self.spread.cancelled[b])
+            learner.reward[b] = (self.reward[b] - least) / (greatest - least) if differ else 0.5
+        copy(self.action, learner.action)
+        copy(self.actions, learner.actions)
+        call(learner)
+        copy(view(learner.strategy, 0, (self.num_actions, self.lanes)), self.strategy)
 
 
 class SignalRule(SeatRule):
@@ -63,9 +116,9 @@ class RuleAgent:
     """A single lane of a rule, as an agent. The engine runs the rule itself, and skips these methods."""
 
     def __init__(self, rule: SeatRule, seat: Seat) -> None:
-        self.rule: Any = rule
+        self.rule: Any = ObservedFeedback(seat, rule) if rule.scale == "observed" else rule
         self.seat = seat
-        rule.start(np.zeros(1, np.int64), lambda lane: seat)
+        self.rule.start(np.zeros(1, np.int64), lambda lane: seat)
 
     def act(self, observation: Floats32) -> int | Floats:
         """The rule's strategy, or its action if it gives those."""
@@ -81,13 +134,13 @@ class RuleAgent:
         """Put the feedback where the rule reads it, and run the rule."""
         rule, seat = self.rule, self.seat
         require_feedback("this agent", rule.needs, feedback.level)
-        if rule.needs == "full" and rule.any_range:
+        if rule.needs == "full" and rule.any_range and not rule.in_game_units:
             rule.gains[:, 0] = seat.scale(as_floats("payoffs", feedback.payoffs, (seat.num_actions,)))
         elif rule.needs == "full":
             show_payoffs(rule, feedback.payoffs, seat.payoff_range)
         if rule.reads_draws:
             rule.action[0] = check_integer("action", feedback.action, 0, seat.num_actions - 1)
-            rule.reward[0] = seat.scale(feedback.reward)
+            rule.reward[0] = feedback.reward if rule.in_game_units else seat.scale(feedback.reward)
         if rule.players:
             if feedback.actions is None:
                 raise InputError("this agent needs the others' actions, which 'actions' feedback gives")

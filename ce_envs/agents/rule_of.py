@@ -27,6 +27,8 @@ def rule_of(agent: Any, seat: Seat) -> Rule | None:
         rule, payoff_range = agent.learner.rule, agent.learner.payoff_range
     else:
         return None
+    if rule.in_game_units:  # The engine shows rules only scaled payoffs.
+        return None
     return rule if (rule.num_actions, payoff_range) == (seat.num_actions, seat.payoff_range) else None
 
 

@@ -2,7 +2,10 @@
 
 import math
 
-from ce_envs.compiled import call, floats, greater, part, view
+import numpy as np
+
+from ce_envs.arrays import Floats, Ints
+from ce_envs.compiled import call, floats, greater, part, size, view
 from ce_envs.compiled.columns import copy, expectation, exponentiate, fold, minus, over, plus, update
 from ce_envs.errors import check_number
 from ce_envs.learners.base import check_actions
@@ -12,7 +15,7 @@ from ce_envs.learners.rules.reductions import BlumMansourRule
 
 
 class AdaHedge(Rule):
-    """Log-probabilities of `softmax((totals + hints + bias) / temperature)`.
+    """Log-probabilities of `softmax((totals + hints + bias) / temperature)`, plus any `prior`.
 
     The temperature is 1 / step. It rises by `caution` times each round's mixability gap, which is small
     when the hints were right.
@@ -24,6 +27,8 @@ class AdaHedge(Rule):
 
     logarithmic = True
 
+    tilted = size()
+    prior = floats("tilted", "num_actions", "lanes")
     caution = floats("lanes")
     temperature = floats("lanes")
     hints = floats("num_actions", "lanes")
@@ -36,10 +41,16 @@ class AdaHedge(Rule):
     top = floats("lanes")
     mass = floats("lanes")
 
-    def __init__(self, num_actions: int, caution: float, temperature: float) -> None:
-        super().__init__(num_actions)
+    def __init__(self, num_actions: int, caution: float, temperature: float, tilted: bool = False) -> None:
+        super().__init__(num_actions, tilted=int(tilted))
         self.caution[:], self.temperature[:] = caution, temperature
         self.probabilities[:], self.strategy[:] = 1 / num_actions, -math.log(num_actions)
+
+    def set_prior(self, lanes: Ints, logs: Floats) -> None:
+        """Start those lanes from these log-weights."""
+        logs = logs - np.logaddexp.reduce(logs)
+        self.prior[0][:, lanes] = self.strategy[:, lanes] = logs
+        self.probabilities[:, lanes] = np.exp(logs)
 
     def run(self) -> None:
         """Raise the temperature, and weigh the actions anew."""
@@ -64,6 +75,9 @@ class AdaHedge(Rule):
             for b in range(lanes):
                 totals[k, b] += self.gains[k, b]
                 logs[k, b] = (totals[k, b] + self.hints[k, b] + self.bias[k, b]) / temperature[b]
+        for k in range(n * self.tilted):
+            for b in range(lanes):
+                logs[k, b] += self.prior[0, k, b]
         exponentiate(logs, probabilities, top)
         fold(plus, probabilities, mass)
         update(over, probabilities, mass)
@@ -86,14 +100,25 @@ class AdaSwapRule(Rule):
     lean = floats("lanes")
 
     def __init__(
-        self, num_actions: int, optimism: float, lean: float, caution: float, temperature: float
+        self,
+        num_actions: int,
+        optimism: float,
+        lean: float,
+        caution: float,
+        temperature: float,
+        tilted: bool = False,
     ) -> None:
         n, caution = check_actions(num_actions, pairs=True), check_number("caution", caution, 0.01, 100)
         temperature = check_number("temperature", temperature, 1e-6, 1e6)
-        reduction = BlumMansourRule(n, lambda actions: AdaHedge(actions, caution, temperature))
+        reduction = BlumMansourRule(n, lambda actions: AdaHedge(actions, caution, temperature, tilted))
         super().__init__(n, reduction=reduction, forecaster=Forecaster(n))
         self.optimism[:] = check_number("optimism", optimism, 0, 1e6)
         self.lean[:] = check_number("lean", lean, 0, 1e6) / n
+
+    def begin_at(self, lanes: Ints, strategies: Floats) -> None:
+        """The reduction has the priors."""
+        super().begin_at(lanes, strategies)
+        self.reduction.begin_at(lanes, strategies)
 
     def run(self) -> None:
         """Forecast the next gains, and give each row its share of the forecast."""

@@ -59,11 +59,16 @@ class LogBarrierOFTRL(RuleLearner):
     """The inner learner of Anagnostides et al. (NeurIPS 2022), who run it under `BlumMansour`."""
 
     def __init__(
-        self, num_actions: int, eta: float = 1.0, payoff_range: tuple[float, float] = (0, 1)
+        self,
+        num_actions: int,
+        eta: float = 1.0,
+        payoff_range: tuple[float, float] = (0, 1),
+        *,
+        scale: str = "range",
     ) -> None:
-        super().__init__(LogBarrierRule(check_actions(num_actions), eta), payoff_range)
+        super().__init__(LogBarrierRule(check_actions(num_actions), eta), payoff_range, scale)
 
     @property
     def eta(self) -> float:
         """The step."""
-        return float(self.rule.eta[0])
+        return float(self._core.eta[0])

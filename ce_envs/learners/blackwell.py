@@ -72,9 +72,15 @@ class Blackwell(RuleLearner):
     """
 
     def __init__(
-        self, num_actions: int, phi: PhiLike = "internal", payoff_range: tuple[float, float] = (0, 1)
+        self,
+        num_actions: int,
+        phi: PhiLike = "internal",
+        payoff_range: tuple[float, float] = (0, 1),
+        *,
+        scale: str = "range",
     ) -> None:
-        super().__init__(BlackwellRule(as_phi(phi, check_actions(num_actions, pairs=True))), payoff_range)
+        rule = BlackwellRule(as_phi(phi, check_actions(num_actions, pairs=True)))
+        super().__init__(rule, payoff_range, scale)
 
 
 class PredictiveRule(Rule):
@@ -109,5 +115,7 @@ class PredictiveRule(Rule):
 class PredictiveRegretMatchingPlus(RuleLearner):
     """Regret matching+ that counts on the last payoffs coming again (Farina, Kroer and Sandholm, 2021)."""
 
-    def __init__(self, num_actions: int, payoff_range: tuple[float, float] = (0, 1)) -> None:
-        super().__init__(PredictiveRule(check_actions(num_actions)), payoff_range)
+    def __init__(
+        self, num_actions: int, payoff_range: tuple[float, float] = (0, 1), *, scale: str = "range"
+    ) -> None:
+        super().__init__(PredictiveRule(check_actions(num_actions)), payoff_range, scale)

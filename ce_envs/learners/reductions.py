@@ -64,15 +64,15 @@ class _PythonRule(Rule):
 
 
 class _Reduction(RuleLearner):
-    def __init__(self, rule: Rule, payoff_range: tuple[float, float]) -> None:
-        super().__init__(rule, payoff_range)
+    def __init__(self, rule: Rule, payoff_range: tuple[float, float], scale: str) -> None:
+        super().__init__(rule, payoff_range, scale)
         self.update(np.full(self.num_actions, self.payoff_range[0]))  # Only reads the first strategies.
-        self.rule.inner.learning = self.num_actions > 1
+        self._core.inner.learning = self.num_actions > 1
 
     def update(self, payoffs: ArrayLike) -> None:
         """Learn from what each action would have earned in the round just played."""
         super().update(payoffs)
-        error, self.rule.inner.error = self.rule.inner.error, None
+        error, self._core.inner.error = self._core.inner.error, None
         if error is not None:
             raise error
 
@@ -84,12 +84,17 @@ class StoltzLugosi(_Reduction):
     """
 
     def __init__(
-        self, num_actions: int, learner: LearnerFactory, payoff_range: tuple[float, float] = (0, 1)
+        self,
+        num_actions: int,
+        learner: LearnerFactory,
+        payoff_range: tuple[float, float] = (0, 1),
+        *,
+        scale: str = "range",
     ) -> None:
         def pairs(count: int) -> Rule:
             return _PythonRule(count, [learner(count) if count > 1 else OMWU(1)], signed_gains=True)
 
-        super().__init__(StoltzLugosiRule(check_actions(num_actions, pairs=True), pairs), payoff_range)
+        super().__init__(StoltzLugosiRule(check_actions(num_actions, pairs=True), pairs), payoff_range, scale)
 
 
 class BlumMansour(_Reduction):
@@ -99,9 +104,14 @@ class BlumMansour(_Reduction):
     """
 
     def __init__(
-        self, num_actions: int, learner: LearnerFactory, payoff_range: tuple[float, float] = (0, 1)
+        self,
+        num_actions: int,
+        learner: LearnerFactory,
+        payoff_range: tuple[float, float] = (0, 1),
+        *,
+        scale: str = "range",
     ) -> None:
         def rows(n: int) -> Rule:
             return _PythonRule(n, [learner(n) for _ in range(n)], signed_gains=False)
 
-        super().__init__(BlumMansourRule(check_actions(num_actions, pairs=True), rows), payoff_range)
+        super().__init__(BlumMansourRule(check_actions(num_actions, pairs=True), rows), payoff_range, scale)

@@ -2,12 +2,13 @@
 
 import math
 
-from ce_envs.arrays import Floats
+from ce_envs.arrays import Floats, Ints
 from ce_envs.compiled import call, floats, inner, part, size, view
 from ce_envs.compiled.columns import copy, expectation, exponentiate, normalise
 from ce_envs.errors import check_number
 from ce_envs.learners.base import RuleLearner
-from ce_envs.learners.omwu import SLOMWU
+from ce_envs.learners.initial import Initial, set_initial
+from ce_envs.learners.omwu import SLOMWU, check_step
 from ce_envs.learners.rules.base import Rule
 from ce_envs.learners.rules.hedge import Over, as_hedge
 from ce_envs.learners.steps import sl_theorem_step
@@ -33,6 +34,11 @@ class SwitchingRule(Rule):
         super().__init__(learner.num_actions, learner=learner, pairs=learner.inner.num_actions)
         self.safe_step[:], self.allowance[:] = safe_step, allowance
 
+    def begin_at(self, lanes: Ints, strategies: Floats) -> None:
+        """This holds until the switch. The safe step is made for a uniform start."""
+        super().begin_at(lanes, strategies)
+        self.learner.begin_at(lanes, strategies)
+
     def run(self) -> None:
         """Learn from the round, and then see whether it should have been the last at the small step."""
         n, lanes, hedge = self.num_actions, self.lanes, as_hedge(self.learner.inner)
@@ -57,6 +63,8 @@ class SwitchingRule(Rule):
                 self.switched_at[b], hedge.step[b] = self.rounds[b], self.safe_step[b]
                 for pair in range(self.pairs):
                     hedge.total[pair, b] = 0.0
+                for pair in range(self.pairs * hedge.tilted):
+                    hedge.prior[0, pair, b] = 0.0
                 for k in range(n):
                     self.learner.strategy[k, b] = 1 / n
         copy(view(self.learner.strategy, 0, (n, lanes)), self.strategy)
@@ -82,6 +90,7 @@ class SwitchingSLOMWU(RuleLearner):
     Args:
         constant: C in the step size.
         slack: C' in inequality (48), whose allowance is C' * ceil(ln T)^5.
+        initial: As for `OMWU`, and so are `scale` and `seed`. After the switch it starts uniform.
     """
 
     def __init__(
@@ -92,14 +101,20 @@ class SwitchingSLOMWU(RuleLearner):
         constant: float = 1.0,
         slack: float = 1.0,
         payoff_range: tuple[float, float] = (0, 1),
+        *,
+        scale: str = "range",
+        initial: Initial = None,
+        seed: int | None = None,
     ) -> None:
-        learner = SLOMWU(num_actions, sl_theorem_step(num_players, rounds, constant)).rule
+        step = check_step(sl_theorem_step(num_players, rounds, constant))
+        learner = SLOMWU.make_rule(num_actions, step, optimistic=True, tilted=initial is not None)
         horizon = max(rounds, 4)
         safe_step = math.sqrt(math.log(num_actions) / horizon)
         allowance = check_number("slack", slack, 0) * math.ceil(math.log(horizon)) ** 5
-        super().__init__(SwitchingRule(learner, safe_step, allowance), payoff_range)
+        rule = SwitchingRule(learner, safe_step, allowance)
+        super().__init__(set_initial(rule, initial, seed), payoff_range, scale)
 
     @property
     def switched_at(self) -> int | None:
         """The round after which it switched, or `None`."""
-        return int(self.rule.switched_at[0]) or None
+        return int(self._core.switched_at[0]) or None

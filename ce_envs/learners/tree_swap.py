@@ -1,5 +1,6 @@
 """TreeSwap: a reduction from swap regret to external regret whose cost is linear in the actions."""
 
+from ce_envs.arrays import Floats, Ints
 from ce_envs.compiled import call, floats, part, size, view
 from ce_envs.learners.rules.base import Rule
 from ce_envs.learners.rules.hedge import Hedge, Softmax, as_hedge
@@ -19,10 +20,16 @@ class TreeSwapRule(Rule):
     sums = floats("depth", "num_actions", "lanes")
     carried = floats("num_actions", "lanes")
 
-    def __init__(self, num_actions: int, depth: int, base: int, step: float) -> None:
-        levels = Softmax(Hedge(num_actions, step, optimistic=False)).side_by_side(depth)
+    def __init__(self, num_actions: int, depth: int, base: int, step: float, tilted: bool = False) -> None:
+        levels = Softmax(Hedge(num_actions, step, optimistic=False, tilted=tilted)).side_by_side(depth)
         super().__init__(num_actions, levels=levels, depth=depth)
         self.base[:] = base
+
+    def begin_at(self, lanes: Ints, strategies: Floats) -> None:
+        """Every level starts from the strategy, and restarts from it."""
+        super().begin_at(lanes, strategies)
+        for level in range(self.depth):
+            self.levels.begin_at(level * self.lanes + lanes, strategies)
 
     def run(self) -> None:
         """Carry the gains up to the one level that learns from them, and average all levels."""

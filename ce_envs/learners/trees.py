@@ -1,8 +1,12 @@
 """Algorithm 2 of Anagnostides et al. (STOC 2022): OMWU over rooted trees."""
 
+import numpy as np
+
+from ce_envs.arrays import Floats, Ints
 from ce_envs.compiled import call, floats, size, view
 from ce_envs.compiled.columns import normalise
 from ce_envs.learners.base import RuleLearner, check_actions
+from ce_envs.learners.initial import Initial, set_initial
 from ce_envs.learners.markov import rooted_trees, tree_roots
 from ce_envs.learners.omwu import check_step
 from ce_envs.learners.rules.hedge import Hedge, Over, Softmax
@@ -17,10 +21,18 @@ class TreeRule(Over):
     roots = floats("trees", "lanes")
     total = floats("lanes")
 
-    def __init__(self, num_actions: int, step: float | None) -> None:
+    def __init__(self, num_actions: int, step: float | None, tilted: bool = False) -> None:
         trees = rooted_trees(num_actions)
-        super().__init__(num_actions, inner=Softmax(Hedge(len(trees), step)), trees=len(trees))
+        super().__init__(num_actions, inner=Softmax(Hedge(len(trees), step, tilted=tilted)), trees=len(trees))
         self.parents[..., 0], self.roots[:, 0] = trees, tree_roots(trees)
+
+    def begin_at(self, lanes: Ints, strategies: Floats) -> None:
+        """A tree starts with the product of its edges' weights, as Stoltz and Lugosi's pairs have them."""
+        super().begin_at(lanes, strategies)
+        trees, logs = rooted_trees(self.num_actions), np.log(strategies)
+        prior = logs[trees].sum(axis=1) - logs[tree_roots(trees)]  # The root is its own parent, by no edge.
+        self.inner.inner.set_prior(lanes, prior)
+        self.inner.strategy[:, lanes] = np.exp(prior - np.logaddexp.reduce(prior))
 
     def run(self) -> None:
         """Every lane has the same trees, so the first lane's serve for all."""
@@ -48,10 +60,19 @@ class TreeRule(Over):
 class TreeOMWU(RuleLearner):
     """Plays each action with the weight of the trees rooted at it. With a constant `eta`, equals SL-OMWU.
 
-    There are n^(n-1) trees, so this is for studying the theorem, with at most seven actions.
+    There are n^(n-1) trees, so this is for studying the theorem, with at most seven actions. The arguments
+    are those of `OMWU`.
     """
 
     def __init__(
-        self, num_actions: int, eta: float | None = None, payoff_range: tuple[float, float] = (0, 1)
+        self,
+        num_actions: int,
+        eta: float | None = None,
+        payoff_range: tuple[float, float] = (0, 1),
+        *,
+        scale: str = "range",
+        initial: Initial = None,
+        seed: int | None = None,
     ) -> None:
-        super().__init__(TreeRule(check_actions(num_actions), check_step(eta)), payoff_range)
+        rule = TreeRule(check_actions(num_actions), check_step(eta), tilted=initial is not None)
+        super().__init__(set_initial(rule, initial, seed), payoff_range, scale)

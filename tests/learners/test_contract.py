@@ -52,6 +52,22 @@ def test_payoff_range_is_only_a_change_of_units(make):
     np.testing.assert_allclose(moved.strategy, fed(make(3), VECTORS).strategy, atol=1e-12)
 
 
+def test_the_observed_scale_is_the_largest_spread_so_far(make):
+    vectors = (VECTORS - 7) * np.linspace(1, 400, len(VECTORS))[:, None]
+    largest = np.maximum.accumulate(np.ptp(vectors, axis=1))
+    scaled = (vectors - vectors.min(axis=1, keepdims=True)) / largest[:, None]
+    learner = copy.deepcopy(fed(make(3, scale="observed"), vectors[:10]))
+    np.testing.assert_allclose(fed(learner, vectors[10:]).strategy, fed(make(3), scaled).strategy, atol=1e-12)
+    with pytest.raises(ValueError, match="payoffs must be finite"):
+        learner.update([0, np.nan, 1])
+
+
+def test_the_observed_scale_does_not_blow_rounding_up(make):
+    np.testing.assert_allclose(fed(make(3, scale="observed"), [[0.1 + 0.2, 0.3, 0.3]] * 9).strategy, 1 / 3)
+    cancelling = make(3, payoff_range=(-1, 1), scale="observed")
+    np.testing.assert_allclose(fed(cancelling, [[0.1 + 0.2 - 0.3, 0, 0]] * 9).strategy, 1 / 3)
+
+
 def test_degenerate_players(make):
     assert fed(make(1), [[0.3]] * 3).strategy.tolist() == [1]
     np.testing.assert_allclose(fed(make(3, payoff_range=(2, 2)), [[2, 2, 2]] * 3).strategy, 1 / 3)

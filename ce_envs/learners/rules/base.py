@@ -1,11 +1,12 @@
 """What a rule is: named state arrays, and one kernel from feedback to the next strategy, over lanes."""
 
 import math
+from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
 
-from ce_envs.arrays import Bools, Floats, address_of, aligned_zeros, check_memory
+from ce_envs.arrays import Bools, Floats, Ints, address_of, aligned_zeros, check_memory
 from ce_envs.compiled import Program, floats, size, small_size
 from ce_envs.compiled.structs import Field
 
@@ -120,6 +121,10 @@ class Rule(Lanewise):
     """Whether `strategy` holds log-weights instead. Such a rule only serves inside another."""
     gives_actions = False
     """Whether it names one action at a time, as opposed to probabilities."""
+    in_game_units = False
+    """Whether it is shown payoffs as they are, instead of scaled from the player's range to [0, 1]."""
+    draws_initial = False
+    """Whether `start` draws its first strategy."""
 
     num_actions = small_size()
     gains = floats("num_actions", "lanes")
@@ -129,3 +134,23 @@ class Rule(Lanewise):
         super().__init__(num_actions=num_actions, **sizes_and_parts)
         if not self.logarithmic and num_actions:
             self.strategy[:] = 1 / num_actions
+
+    @property
+    def layout(self) -> tuple[Any, ...]:
+        """Rules with equal layouts are also fed and started alike."""
+        return *super().layout, self.in_game_units, self.draws_initial
+
+    def start(self, lanes: Ints, seat_of: Callable[[int], Any]) -> None:
+        """Fit those lanes, which have yet to play, to their own seats' `seed` and `payoff_range`."""
+        if self.draws_initial:
+            drawn = [random_strategy(self.num_actions, seat_of(lane).seed) for lane in lanes.tolist()]
+            self.begin_at(lanes, np.transpose(drawn))
+
+    def begin_at(self, lanes: Ints, strategies: Floats) -> None:
+        """Make `strategies[action, place]` the first of those lanes. A rule with Hedges tilts them to it."""
+        self.strategy[:, lanes] = strategies
+
+
+def random_strategy(num_actions: int, seed: int | None) -> Floats:
+    """A strategy drawn uniformly from the simplex, independently of the seed's other uses."""
+    return np.random.default_rng(None if seed is None else [seed, 2]).dirichlet(np.ones(num_actions))

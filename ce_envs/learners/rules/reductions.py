@@ -6,7 +6,9 @@ and play its stationary distribution.
 
 from collections.abc import Callable
 
-from ce_envs.arrays import Floats
+import numpy as np
+
+from ce_envs.arrays import Floats, Ints
 from ce_envs.compiled import call, inner, part, view
 from ce_envs.compiled.columns import copy
 from ce_envs.learners.rules.base import Rule
@@ -29,6 +31,11 @@ class StoltzLugosiRule(Over):
     def __init__(self, num_actions: int, make_inner: Callable[[int], Rule]) -> None:
         pairs = make_inner(max(num_actions * (num_actions - 1), 1))
         super().__init__(num_actions, inner=pairs, chain=Chain(num_actions, pairs.logarithmic))
+
+    def begin_at(self, lanes: Ints, strategies: Floats) -> None:
+        """A chain that moves to k at a rate of `strategies[k]` from everywhere has that distribution."""
+        super().begin_at(lanes, strategies)
+        self.inner.set_prior(lanes, np.log(strategies).repeat(max(self.num_actions - 1, 1), axis=0))
 
     def run(self) -> None:
         """Show each pair its gain, and play the new chain's distribution."""
@@ -66,6 +73,13 @@ class BlumMansourRule(Over):
         # A Hedge gets its gains relative to action j's, so that the log-weight of staying at j is always 0.
         chain = Chain(num_actions, rows.logarithmic, lazy=isinstance(rows, Hedge))
         super().__init__(num_actions, inner=rows, chain=chain)
+
+    def begin_at(self, lanes: Ints, strategies: Floats) -> None:
+        """Every row starts from the strategy. Its log-weights are relative to its own action's."""
+        super().begin_at(lanes, strategies)
+        logs = np.log(strategies)
+        rows = np.arange(self.num_actions)[:, None] * self.lanes + lanes
+        self.inner.set_prior(rows.ravel(), (logs[:, None] - logs).reshape(self.num_actions, -1))
 
     def run(self) -> None:
         """Show each row its share of the gains, and play the new chain's distribution."""
