@@ -47,6 +47,7 @@ class Run:
             "coin_rewards": [coins and seat in own for seat in seats],
             # Only the agent knows its actions by their shuffled numbers: opponents see the game's own.
             "labels": {scenario.seat: orders[scenario.seat]} if given else {},
+            "neutral_names": True,
             **scenario.options,
         }
         return MatchSpec(

@@ -33,6 +33,7 @@ class Options:
             value for all seats, or one for each.
         outside: The seats whose moves the caller gives. The others are for agents.
         labels: For a seat whose actions have been shuffled, what the other seats see each of them as.
+        neutral_names: Keep the game's action names from the agents: they tell the game, and any shuffle.
     """
 
     def __init__(
@@ -49,9 +50,10 @@ class Options:
         *,
         outside: Sequence[int] = (),
         labels: Mapping[int, Sequence[int]] | None = None,
+        neutral_names: bool = False,
     ) -> None:
         self.action_counts, self.players = action_counts, len(action_counts)
-        self.outside, self.labels = list(outside), labels or {}
+        self.outside, self.labels, self.neutral_names = list(outside), labels or {}, neutral_names
         check_choice("action_mode", action_mode, ("discrete", "mixed"))
         self.mixed = action_mode == "mixed"
         self.realised = bool(outside) and not self.mixed

@@ -51,6 +51,7 @@ class SeatMaker:
                 options.layout(index)._replace(action_counts=counts).space(options.widths[index])
             )
         low, high = game.payoff_ranges[index].tolist()
+        names = None if options.neutral_names else game.actions
         return Seat(
             num_actions=options.action_counts[index],
             num_players=options.players,
@@ -62,6 +63,8 @@ class SeatMaker:
             seed=seat_seed(key, index),
             action_counts=counts,
             signal=options.signal is not None,
+            action_names=names[index] if names else (),
+            all_action_names=names if counts else None,
         )
 
 
