@@ -20,5 +20,11 @@ gymnasium.register(
     vector_entry_point="ce_envs.envs.seat_vector:RepeatedGameVectorEnv",
     disable_env_checker=True,  # That wrapper breaks for good if the first reset or step is refused.
 )
+gymnasium.register(
+    "ce_envs/Suite-v0",
+    entry_point="ce_envs.benchmark.suite_env:SuiteEnv",
+    vector_entry_point="ce_envs.benchmark.suite_env:SuiteVectorEnv",
+    disable_env_checker=True,
+)
 pettingzoo.register("parallel", "ce_envs/RepeatedGame-v0", "ce_envs.envs.parallel:parallel_env")
 pettingzoo.register("aec", "ce_envs/RepeatedGame-v0", "ce_envs.envs.aec:env")

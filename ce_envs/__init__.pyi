@@ -18,6 +18,7 @@ from .envs.vector import vector_env
 from .errors import CeEnvsError, GameError, InputError, MissingExtraError, SolverError, StateError
 from .games import Game, list_games, load_game
 from .games.changing import Drift, Schedule
+from .games.random_games import RandomGames
 from .learners import (
     BMOMWU,
     MWU,
@@ -74,6 +75,7 @@ __all__ = [
     "MissingExtraError",
     "Population",
     "PredictiveRegretMatchingPlus",
+    "RandomGames",
     "RegretWrapper",
     "Report",
     "Results",

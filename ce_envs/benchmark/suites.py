@@ -14,6 +14,9 @@ VERSION = 2
 PUBLIC_DRAW = 211_106_008
 """The draw of the published rows."""
 
+MOST_ACTIONS, MOST_PLAYERS = 12, 4
+"""In any game of `standard`. `Suite-v0` is padded to these."""
+
 # Opponents take turns down each list, so a family's place in it decides whom the agent meets there.
 _TUNING = [
     *(cycle(actions) for actions in (3, 4, 6, 8, 10)),

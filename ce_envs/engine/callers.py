@@ -9,7 +9,7 @@ from ce_envs.arrays import as_floats
 from ce_envs.engine.moves import Moves, as_actions
 from ce_envs.engine.observations import BANDIT, FULL
 from ce_envs.engine.options import Options
-from ce_envs.engine.state import Outcome
+from ce_envs.engine.state import Arrays
 
 _make_tuple = tuple.__new__  # A named tuple's own constructor would take a tenth of a round.
 
@@ -27,18 +27,19 @@ class Caller:
         seat: int,
         lane: int,
         options: Options,
-        outcome: Outcome,
+        arrays: Arrays,
         moves: Moves,
         gave_actions: bool = False,
     ) -> None:
         self.agent, self.seat, self.lane, self.gave_actions = agent, seat, lane, gave_actions
-        self._sources = options, outcome, moves
+        self._sources = options, arrays, moves
+        outcome, labels = arrays.outcome, arrays.parameters.labels[lane]
         n, level = options.action_counts[seat], options.levels[seat]
         self._observation = outcome.observations[lane, seat, : options.widths[seat]]
         self._payoffs = outcome.payoffs[lane, seat, :n] if level == FULL else None
         self._actions, self._rewards = outcome.actions[lane].data, outcome.rewards[lane].data
         self._sees_actions = level != BANDIT
-        self._labels = [(player, labels) for player, labels in options.labels.items() if player != seat]
+        self._labels = [(player, labels[player].data) for player in options.labels if player != seat]
         self._weights = moves.weights[lane, seat, :n]
         self._weights_memory: Any = self._weights.data
 

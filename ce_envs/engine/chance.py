@@ -9,12 +9,13 @@ import math
 
 import numpy as np
 
-from ce_envs.compiled import floats, inner, ints, size
+from ce_envs.arrays import Floats, Ints
+from ce_envs.compiled import Program, floats, inner, ints, size
 from ce_envs.engine.state import Stage, round_of
 
 _SEATS_PER_STREAM = 32
 _DRAWS_PER_ROUND = 128
-ACTION, SIGNAL, LENGTH, NOISE_RADIUS, NOISE_ANGLE, COIN = 0, 32, 33, 64, 96, 128
+ACTION, SIGNAL, LENGTH, SCENARIO, NOISE_RADIUS, NOISE_ANGLE, COIN, SHUFFLE = 0, 32, 33, 34, 64, 96, 128, 160
 """Purposes, as places among a round's draws. Those that are drawn for each seat take 32 places."""
 
 
@@ -39,6 +40,28 @@ def uniform(key: int, round: int, purpose: int, seat: int) -> float:
     place = np.uint64(round * _DRAWS_PER_ROUND + purpose % _DRAWS_PER_ROUND + seat % _SEATS_PER_STREAM + 1)
     bits = _mix(stream + place * np.uint64(0x9E3779B97F4A7C15))
     return (np.float64(bits >> np.uint64(12)) + 0.5) * 2.0**-52
+
+
+class _DrawUniforms(Program):
+    count = size()
+    seats = size()
+    rounds = size()
+    purpose = size()
+    keys = ints("count")
+    draws = floats("count", "seats", "rounds")
+
+    def run(self) -> None:
+        for b in range(self.count):
+            for seat in range(self.seats):
+                for round in range(self.rounds):
+                    self.draws[b, seat, round] = uniform(self.keys[b], round, self.purpose, seat)
+
+
+def uniforms(keys: Ints, purpose: int, seats: int, rounds: int) -> Floats:
+    """[key, seat, round]: the numbers of the first seats and rounds, for use in Python."""
+    drawing = _DrawUniforms(count=len(keys), seats=seats, rounds=rounds, purpose=purpose, keys=keys.copy())
+    drawing.execute()
+    return drawing.draws
 
 
 class DrawActions(Stage):

@@ -1,50 +1,44 @@
 """`Engine`: some lanes of a repeated game, with their games, their agents and their sums."""
 
-from collections.abc import Callable, Mapping, Sequence
+import operator
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from ce_envs.agents.protocol import AgentLike
-from ce_envs.arrays import Ints, check_memory
+from ce_envs.arrays import Ints
 from ce_envs.engine.chance import DrawLengths
-from ce_envs.engine.moves import Moves
+from ce_envs.engine.lanes import Lanes, LineUp
 from ce_envs.engine.options import Options
 from ce_envs.engine.order import OrderOfEvents
 from ce_envs.engine.payoffs import Payoffs
 from ce_envs.engine.round import REFUSED, Round
 from ce_envs.engine.seating import Seating
-from ce_envs.engine.state import Arrays, Outcome, Parameters, State
 from ce_envs.engine.tables import TablePayoffs
 from ce_envs.engine.trace import KeepTrace
 from ce_envs.engine.tracking import Tracker
 from ce_envs.errors import InputError, StateError
-from ce_envs.games.changing import FOREVER, Playable
+from ce_envs.games.changing import Playable
 from ce_envs.metrics.report import Recording, Report, Snapshot
 
 
-class Engine:
-    """Plays `games` side by side: one game in every lane, or one in each.
+class Engine(Lanes):
+    """Plays `games` of one shape: one game in every lane, or one in each.
 
-    The outside seats' moves are put into `moves`. The other seats are for the agents given to `start`.
+    The seats that are not outside are for the agents given to `start`.
 
     Args:
         in_place: Whether even built-in agents are made as objects of their own, for the caller to keep.
-
-    Attributes:
-        games: For each lane, its game.
-        lengths: For each lane, after how many rounds chance ends its episode.
     """
 
     def __init__(
         self, options: Options, games: Sequence[Playable], lanes: int, in_place: bool = False
     ) -> None:
-        self.options, self.lanes = options, lanes
-        self.parameters, self.state, self.outcome = self.arrays = _allocate(options, lanes)
-        self.moves = Moves(options, lanes)
+        super().__init__(options, lanes)
         self.seating = Seating(options, self.arrays, self.moves, in_place)
-        self.lengths = np.full(lanes, FOREVER)
+        self.action_masks = np.broadcast_to(options.action_masks, (lanes, *options.action_masks.shape))
         continuation = np.array([options.continuation])
         self._draw_lengths = DrawLengths(
             self.arrays, lanes=lanes, continuation=continuation, lengths=self.lengths
@@ -52,7 +46,7 @@ class Engine:
         self.tracker: Tracker | None = None
         self.trace: KeepTrace | None = None
         self._line_up: Any = None
-        self._check(games)
+        self.check(games)
         self._use(games)
 
     @cached_property
@@ -60,9 +54,7 @@ class Engine:
         """The round for the agents that are seated now."""
         return self._order.round(self.seating, self.tracker, self.trace)
 
-    @cached_property
-    def step(self) -> Callable[[], int]:
-        """Plays a round and returns the time; or `REFUSED`, and then `moves.refuse()` says why."""
+    def _make_step(self) -> Callable[[], int]:
         play, callers = self.round.player(), self.seating.callers
         if not callers:
             return play
@@ -81,16 +73,12 @@ class Engine:
 
         return step_with_callers
 
-    def _rewire(self) -> None:
-        for name in "round", "step":
-            vars(self).pop(name, None)
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name not in ("round", "step")}
-
-    def check_outside_moves(self) -> None:
-        """Raise if a move that has been put in for an outside seat is not valid."""
-        self._order.outside_check().execute()
+    def ask_callers(self) -> None:
+        """Put in the moves of the agents in Python, and raise if one is not valid."""
+        for caller in self.seating.callers:
+            caller.ask()
+        for check in self.round.checks:
+            check.execute()
         if self.moves.refusal[0]:
             raise self.moves.refuse()
 
@@ -98,6 +86,7 @@ class Engine:
         """Keep the regret sums from now on."""
         if self.tracker is None:
             self.tracker = Tracker(self.arrays, self.options, self.payoffs.has_joint)
+            self.measures = self.tracker.totals.measures
             self._rewire()
         return self.tracker
 
@@ -106,11 +95,13 @@ class Engine:
         self.trace = KeepTrace(self.arrays, rounds)
         self._rewire()
 
-    def _check(self, games: Sequence[Playable]) -> None:
+    def check(self, games: Sequence[Playable]) -> None:
+        """Raise unless all of these games have the engine's shape."""
         for game in games:
             if game.num_actions != self.options.action_counts:
                 shapes = f"{self.options.action_counts} and {game.num_actions}"
-                raise InputError(f"the games must have one shape, got {shapes}")
+                hint = "to mix shapes, make the environment with a list of games or RandomGames, and pad_to"
+                raise InputError(f"the games must have one shape, got {shapes}; {hint}")
 
     def _use(self, games: Sequence[Playable]) -> None:
         """Start over with one game for all lanes, or one for each."""
@@ -127,10 +118,12 @@ class Engine:
 
     def load(self, games: Sequence[Playable], lanes: Ints) -> None:
         """Put one game into all of those lanes, or one into each. They must then be given a new `start`."""
-        self._check(games)
+        self.check(games)
         every, own = list(self.games), list(games) * (len(lanes) // len(games))
         for lane, game in zip(lanes.tolist(), own, strict=True):
             every[lane] = game
+        if all(map(operator.is_, every, self.games)):
+            return
         if self.payoffs.load(own, lanes):
             self._adopt(self.payoffs)
             self.games = every
@@ -138,35 +131,56 @@ class Engine:
             self._use(every[:1] if len(set(map(id, every))) == 1 else every)
 
     def start(
-        self, lanes: Ints, keys: Ints, agents: Mapping[int, AgentLike], rounds: int, first_round: int = 0
+        self,
+        lanes: Ints,
+        keys: Ints,
+        agents: LineUp | Sequence[LineUp] | None,
+        rounds: int,
+        first_round: int = 0,
     ) -> None:
-        """Begin episodes with those keys in those lanes, with fresh agents that plan for `rounds`."""
-        where = slice(None) if len(lanes) == self.lanes else lanes
+        """Begin the episodes, as if `first_round` rounds of them had been played."""
+        outcome, where = self.outcome, slice(None) if len(lanes) == self.lanes else lanes
         self.state.keys[where], self.state.started[where] = keys, self.state.time[0] - first_round
-        self.outcome.observations[where] = self.outcome.payoffs[where] = self.outcome.rewards[where] = 0
+        outcome.observations[where] = outcome.payoffs[where] = outcome.rewards[where] = 0
+        outcome.actions[where] = 0
         if self.tracker is not None:
             self.tracker.clear(where)
         if self.options.continuation < 1:
             self._draw_lengths.execute()
         if agents:
-            try:
-                self.seating.fill(agents, lanes, self.games, rounds)
-            finally:
-                line_up = self.seating.callers, [group.stages(self.arrays) for group in self.seating.groups]
-                if line_up != self._line_up:
-                    self._line_up = line_up
-                    self._rewire()
+            self._seat(agents, lanes, rounds)
         self.prepare()
+
+    def _seat(self, agents: LineUp | Sequence[LineUp], lanes: Ints, rounds: int) -> None:
+        try:
+            self.seating.fill(agents, lanes, self.games, rounds)
+        finally:
+            line_up = self.seating.callers, [group.stages(self.arrays) for group in self.seating.groups]
+            if line_up != self._line_up:
+                self._line_up = line_up
+                self._rewire()
+
+    def dismiss(self, lanes: Sequence[int]) -> None:
+        """Close the agents in those lanes, which then run idle."""
+        if lanes:
+            self._seat({}, np.array(lanes), 0)
+
+    def forget_patterns(self) -> None:
+        """Let go of the factories that have played so far."""
+        self.seating.forget_patterns()
+
+    def paused(self, lanes: Ints) -> AbstractContextManager[Any]:
+        """Pause the agents in those lanes."""
+        return self.seating.paused(lanes)
 
     def prepare(self) -> None:
         """Settle the coming round's game and recommendations. Doing so again changes nothing."""
         for stage in self.round.afterwards:
             stage.execute()
 
-    @property
-    def rounds(self) -> Ints:
-        """For each lane, how many rounds its episode has had."""
-        return self.state.time - self.state.started
+    def have_played(self, lanes: Ints) -> Ints:
+        """None has, unless regret is tracked."""
+        return lanes[:0] if self.tracker is None else lanes[self.tracker.totals.rounds[0, lanes] > 0]
 
     def reports(self, lanes: Ints, recording: Recording | None = None) -> list[Report]:
         """The reports on those lanes' episodes so far."""
@@ -176,18 +190,6 @@ class Engine:
         basis: Any = "actions" if self.options.realised else "strategies"
         return [Report(self.games[lane], basis, snapshot, index) for index, lane in enumerate(lanes.tolist())]
 
-
-def _allocate(options: Options, lanes: int) -> Arrays:
-    players, n, shown = options.players, max(options.action_counts), max(options.shown_counts)
-    # Environments hand out copies of the observations, and have spaces of their size, with two bounds each.
-    check_memory(
-        "these copies of the game", players * (2 * n + 4 * shown + 3 * max(options.widths) + 8) * lanes
-    )
-    sizes = {"lanes": lanes, "players": players, "most_actions": n}
-    parameters = Parameters(action_counts=np.array(options.action_counts, np.int64), **sizes)
-    parameters.labels[:] = np.arange(n)
-    for seat, labels in options.labels.items():
-        parameters.labels[seat, : len(labels)] = labels
-    return Arrays(
-        parameters, State(**sizes), Outcome(most_shown=shown, most_entries=max(options.widths), **sizes)
-    )
+    def close(self) -> None:
+        """Close the agents."""
+        self.seating.close()

@@ -2,38 +2,38 @@
 
 import difflib
 from collections.abc import Mapping, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
-from ce_envs.agents.protocol import AgentLike, for_seats, is_live
-from ce_envs.agents.registry import as_factory
-from ce_envs.arrays import Bools, Floats, Floats32, Ints
+from ce_envs.arrays import Bools, Floats32, Ints
+from ce_envs.engine.dealer import Dealer, GamesLike, Opponents, as_games, examples, padded_shape
 from ce_envs.engine.engine import Engine
 from ce_envs.engine.options import Options
+from ce_envs.engine.outcome_table import OutcomeTable
 from ce_envs.engine.round import REFUSED
-from ce_envs.engine.seating import CopiesOf
 from ce_envs.engine.seeding import Seeding, Seeds
+from ce_envs.engine.tasks import Tasks
 from ce_envs.errors import InputError, check_choice, check_integer
-from ce_envs.games.changing import FOREVER, PlayableLike, as_playable, as_playables
+from ce_envs.games.changing import FOREVER
 from ce_envs.metrics.report import Report
 from ce_envs.metrics.sums import MEASURES
-
-Opponents: TypeAlias = AgentLike | Sequence[AgentLike]
 
 MAX_COPIES = 1_000_000
 NOT_RUNNING = "{} cannot step, because no episode is running: call reset()"
 
 _RESET_OPTIONS = ("game", "opponents", "reset_mask")
-_ROUND_OPTIONS = ("action_mode", "history", "signal", "noise", "continuation", "pad_to", "coin_rewards")
-_FIXED_OPTIONS = (*_ROUND_OPTIONS, "max_cycles", "seat", "feedback", "render_mode", "seed")
+_CHANCE_OPTIONS = ("signal", "noise", "continuation", "coin_rewards")
+_OPTIONS = ("action_mode", "reward", "history", "pad_to", *_CHANCE_OPTIONS, "opponent_episodes")
+_FIXED_OPTIONS = (*_OPTIONS, "max_cycles", "seat", "feedback", "render_mode", "seed")
 
 
 class Episodes:
     """Copies of a game in which the caller plays `seat`, or with `seat=None` every seat.
 
     Args:
-        options: Those of `Options`, from `action_mode` to `coin_rewards`.
+        options: Those of `Options`, from `action_mode` to `reward`; and `opponent_episodes`, the number of
+            episodes for which opponents keep what they have learned.
 
     Attributes:
         next_end: The engine's time at which the first of the running episodes ends.
@@ -42,7 +42,7 @@ class Episodes:
 
     def __init__(
         self,
-        games: Sequence[PlayableLike],
+        games: GamesLike,
         copies: int,
         max_cycles: int,
         feedback: str | Sequence[str],
@@ -52,26 +52,31 @@ class Episodes:
     ) -> None:
         check_integer("num_envs", copies, 1, MAX_COPIES)
         for name in options:
-            check_choice("option", name, _ROUND_OPTIONS)
-        playables = [as_playable(game) for game in games]
-        players = range(playables[0].num_players)
+            check_choice("option", name, _OPTIONS)
+        trial_length, games = options.pop("opponent_episodes", 1), as_games(games, copies)
+        padded = padded_shape(games, options)
+        shape = padded or examples(games)[0].num_actions
+        players = range(len(shape))
         self.seats = list(players) if seat is None else [check_integer("seat", seat, 0, players[-1])]
         self.feedback = feedback
         levels: Any = feedback if seat is None else [feedback if each == seat else "full" for each in players]
-        self.options = Options(playables[0].num_actions, feedback=levels, outside=self.seats, **options)
-        self._line_ups, self._line_up_of = {0: self._factories(opponents)}, np.zeros(copies, np.int64)
-        self.engine = Engine(self.options, playables, copies)
+        if isinstance(games, Tasks):
+            options |= {"suite": games.name, "neutral_names": True}
+        self.options = Options(shape, feedback=levels, outside=self.seats, **options)
+        self.dealer = Dealer(games, opponents, trial_length, self.options, copies, padded is not None)
+        self.engine = self.dealer.engine
+        if self.options.pays_regret:
+            self.engine.track()
         self.seeding = Seeding(copies)
         self.last_reports: list[Report | None] = [None] * copies
         self.every_copy = np.arange(copies)
         self.max_cycles = max_cycles
 
-    def _factories(self, opponents: Opponents) -> Any:
-        """By seat. A live opponent starts every episode as it was given."""
-        others = [seat for seat in range(self.options.players) if seat not in self.seats]
-        given = for_seats(opponents, len(others), f"there are {len(others)} opponents")
-        factories = [CopiesOf(agent) if is_live(agent) else as_factory(agent) for agent in given]
-        return dict(zip(others, factories, strict=True))
+    @property
+    def fits_outcome_table(self) -> bool:
+        """Whether steps can be looked up, until a reset's options change the game."""
+        engine = self.engine
+        return isinstance(engine, Engine) and not self.dealer.draws_games and OutcomeTable.fits(engine)
 
     @property
     def max_cycles(self) -> int:
@@ -103,16 +108,7 @@ class Episodes:
     def change(self, options: Mapping[str, Any], copies: Ints) -> None:
         """Give those copies the game and opponents in a reset's `options`. They must then `restart`."""
         _check_reset_options(options)
-        if "opponents" in options and len(self.seats) == self.options.players:
-            raise InputError("this environment has no opponents to change: every seat is yours")
-        opponents = self._factories(options["opponents"]) if "opponents" in options else None
-        if "game" in options and len(copies):
-            self.engine.load(self._games(options["game"], copies), copies)
-        if opponents is not None:
-            self._line_up_of[copies] = newest = max(self._line_ups) + 1
-            line_ups = {**self._line_ups, newest: opponents}
-            self._line_ups = {index: line_ups[index] for index in set(self._line_up_of.tolist())}
-            self.engine.seating.forget_patterns()
+        self.dealer.change({name: options[name] for name in ("game", "opponents") if name in options}, copies)
 
     def _marked(self, mask: Any) -> Ints:
         mask = np.asarray(mask)
@@ -120,24 +116,17 @@ class Episodes:
             raise InputError(f"reset_mask must be {self.engine.lanes} booleans, got {mask!r}")
         return np.flatnonzero(mask)
 
-    def _games(self, given: Any, copies: Ints) -> list[Any]:
-        games = as_playables(given, self.engine.lanes)
-        if len(games) not in (1, self.engine.lanes):
-            raise InputError(f"give one game or {self.engine.lanes}, not {len(games)}")
-        return games if len(games) == 1 else [games[copy] for copy in copies.tolist()]
-
     def restart(self, copies: Ints, seeds: list[int | None] | None = None) -> None:
         """Start those copies' next episodes."""
         keys = self.seeding.next_keys(self.engine.state.keys, copies, seeds)
-        line_ups = self._line_up_of[copies]
-        for line_up in set(line_ups.tolist()):
-            alike = line_ups == line_up
-            self.engine.start(copies[alike], keys[alike], self._line_ups[line_up], self._max_cycles)
+        if seeds:
+            self.dealer.end_trials([copy for copy in copies.tolist() if seeds[copy] is not None])
+        self.dealer.start(copies, keys, self._max_cycles)
         self._find_next_end()
 
     def put_move(self, seat: int, move: object) -> None:
         """Take an outside seat's move in each copy. Until `step`, nothing that a caller can see changes."""
-        if self.options.mixed:
+        if self.options.weighted:
             self.engine.moves.put_weights(seat, move)
         else:
             self.engine.moves.put_actions(seat, move)
@@ -151,14 +140,14 @@ class Episodes:
             raise InputError(
                 "actions must be a rectangular array; pad the weights of players with fewer actions"
             ) from None
-        shape = inbox.weights.shape if options.mixed else inbox.actions.shape
+        shape = inbox.weights.shape if options.weighted else inbox.actions.shape
         if moves.shape != shape:
             raise InputError(f"actions must have shape {shape}, got {moves.shape}")
-        if moves.dtype.kind == "i" and not options.mixed:
+        if moves.dtype.kind == "i" and not options.weighted:
             inbox.actions[...] = moves
             return
         for seat, n in enumerate(options.shown_counts):
-            self.put_move(seat, moves[:, seat, :n] if options.mixed else moves[:, seat])
+            self.put_move(seat, moves[:, seat, :n] if options.weighted else moves[:, seat])
 
     def step(self) -> bool:
         """Play a round with the moves that were put in, and say whether it was some episode's last."""
@@ -182,14 +171,17 @@ class Episodes:
 
     def keep_reports(self, copies: Ints) -> None:
         """Put the reports of those copies into `last_reports`, unless they have played nothing."""
-        if (tracker := self.engine.tracker) is not None:
-            played = copies[tracker.totals.rounds[0, copies] > 0]
+        if len(played := self.engine.have_played(copies)):
             for copy, report in zip(played.tolist(), self.engine.reports(played), strict=True):
                 self.last_reports[copy] = report
 
     def observations(self, seat: int) -> Floats32:
         """[copy, entry]: a fresh array of one seat's observations."""
         return self.engine.outcome.observations[:, seat, : self.options.widths[seat]].copy()
+
+    def action_masks(self, seat: int) -> Bools:
+        """[copy, action]: which of the actions shown that seat really has."""
+        return self.engine.action_masks[:, seat, : self.options.shown_counts[seat]].astype(bool)
 
     def infos(self, seat: int | None = None) -> dict[str, Any]:
         """Fresh arrays over the copies: for one seat, or with a second axis for all."""
@@ -199,13 +191,14 @@ class Episodes:
             infos["payoffs"] = (
                 payoffs if seat is None else payoffs[:, seat, : options.shown_counts[seat]]
             ).copy()
-        if engine.tracker is not None:
-            measures: Floats = engine.tracker.totals.measures
+        if (measures := engine.measures) is not None:
             chosen = measures.swapaxes(1, 2) if seat is None else measures[:, seat]
             infos.update(zip(MEASURES, chosen.copy(), strict=True))
+        seats = slice(None) if seat is None else seat
         if options.pad_to:
-            masks = options.action_masks if seat is None else options.action_masks[seat]
-            infos["action_mask"] = masks[None].repeat(engine.lanes, axis=0)
+            infos["action_mask"] = engine.action_masks[:, seats].copy()
+        if options.sampled:
+            infos["action"] = engine.outcome.actions[:, seats].copy()
         return infos
 
     def split_infos(self, seat: int) -> list[dict[str, Any]]:
@@ -216,7 +209,7 @@ class Episodes:
 
     def close(self) -> None:
         """Close the opponents."""
-        self.engine.seating.close()
+        self.engine.close()
 
 
 def _check_reset_options(options: Mapping[str, Any]) -> None:

@@ -19,6 +19,11 @@ _as_seat_rule, _as_signal_rule = SeatRule.converter(), SignalRule.converter()
 _as_informed_rule = InformedRule.converter()
 
 
+def whole_vectors(count: int) -> int:
+    """The next multiple of eight, which fills a vector register and leaves room for the next episode."""
+    return -(-count // 8) * 8
+
+
 class _Connection(Stage):
     """Column c of the rule plays in lane `lane_of[c]`, which is c itself if `aligned`."""
 
@@ -142,9 +147,8 @@ class Group:
         """Put a copy of a single-lane rule into each of those lanes, and return their columns."""
         columns = np.flatnonzero(self.lanes == IDLE)[: len(lanes)]
         if len(columns) < len(lanes):
-            # Columns come in eights, which fill a vector register and leave room for the next episode.
             old = len(self.lanes)
-            count = min(-(-(old + len(lanes) - len(columns)) // 8) * 8, most_columns)
+            count = min(whole_vectors(old + len(lanes) - len(columns)), most_columns)
             earlier, self.rule, self._stages = self.rule.state, pattern.side_by_side(count), None
             self.rule.state[:, :old] = earlier[:, :old]
             self.lanes = np.append(self.lanes, np.full(count - old, IDLE))

@@ -168,9 +168,12 @@ class _TakeWeights(_OnWeights):
                 strategies[seat, k, b] = weights[b, seat, k] / unit / total if total else 1 / n
 
 
-def action_stages(arrays: Arrays, moves: Moves) -> tuple[Program, Program]:
-    """The stage that checks the outside seats' actions, and the one that takes them."""
-    return _CheckActions(moves=moves), _TakeActions(arrays, moves=moves)
+def outside_stages(options: Options, arrays: Arrays, moves: Moves) -> tuple[Program, Program]:
+    """The stage that checks the outside seats' moves, and the one that takes them."""
+    if not options.weighted:
+        return _CheckActions(moves=moves), _TakeActions(arrays, moves=moves)
+    seats, lanes = np.meshgrid(options.outside, np.arange(moves.lanes))
+    return weight_stages(arrays, moves, np.column_stack([seats.ravel(), lanes.ravel()]), False)
 
 
 def weight_stages(

@@ -22,7 +22,8 @@ class Options:
 
     Args:
         action_counts: How many actions each player has.
-        action_mode: `"discrete"` for one action, `"mixed"` for weights over the actions.
+        action_mode: `"discrete"` for one action, `"mixed"` for weights over the actions, `"sampled"` for
+            weights from which an action is drawn.
         feedback: `"bandit"`, `"actions"` or `"full"`; or one of these for each seat.
         history: How many past rounds an observation holds.
         signal: A distribution over action profiles. Each round one is drawn, and each player sees its part.
@@ -31,6 +32,9 @@ class Options:
         pad_to: Show the outside seats a game in which every player has this many actions.
         coin_rewards: Pay the greatest payoff or the least, by a coin that keeps the reward's mean. One
             value for all seats, or one for each.
+        reward: `"payoff"`, or `"regret"` to pay the outside seats minus the growth in their swap regret.
+        pad_players: With `pad_to`, show the outside seats a game of this many players.
+        suite: The suite whose games are played, in which the outside seat may be any.
         outside: The seats whose moves the caller gives. The others are for agents.
         labels: For a seat whose actions have been shuffled, what the other seats see each of them as.
         neutral_names: Keep the game's action names from the agents: they tell the game, and any shuffle.
@@ -47,16 +51,24 @@ class Options:
         continuation: float = 1.0,
         pad_to: int | None = None,
         coin_rewards: bool | Sequence[bool] = False,
+        reward: str = "payoff",
         *,
+        pad_players: int = 0,
+        suite: str | None = None,
         outside: Sequence[int] = (),
         labels: Mapping[int, Sequence[int]] | None = None,
         neutral_names: bool = False,
     ) -> None:
         self.action_counts, self.players = action_counts, len(action_counts)
         self.outside, self.labels, self.neutral_names = list(outside), labels or {}, neutral_names
-        check_choice("action_mode", action_mode, ("discrete", "mixed"))
-        self.mixed = action_mode == "mixed"
-        self.realised = bool(outside) and not self.mixed
+        check_choice("action_mode", action_mode, ("discrete", "mixed", "sampled"))
+        check_choice("reward", reward, ("payoff", "regret"))
+        self.action_mode, self.reward, self.suite = action_mode, reward, suite
+        self.mixed, self.sampled = action_mode == "mixed", action_mode == "sampled"
+        self.pays_regret, self.shown_players = reward == "regret", max(pad_players, self.players)
+        self.weighted = self.mixed or self.sampled
+        """Whether the outside seats' moves are weights."""
+        self.realised = bool(outside) and not self.weighted
         """Whether payoff vectors and regret are against the actions played, as opposed to the strategies."""
         self.feedback = (
             tuple(feedback) if isinstance(feedback, list | tuple) else (str(feedback),) * self.players
@@ -81,13 +93,30 @@ class Options:
         )
         self.shown_counts = [self.counts_seen_from(seat)[seat] for seat in range(self.players)]
         """For each seat, the length of its weights and payoff vectors."""
-        self.action_masks = (np.arange(self.pad_to) < np.array(action_counts)[:, None]).astype(np.int8)
-        """[seat, action], with padding: 1 for each action that the seat really has."""
+        self.action_masks = (np.arange(max(self.shown_counts)) < np.c_[list(action_counts)]).astype(np.int8)
+        """[seat, action]: 1 for each action that the seat really has."""
         self.widths = [
             observation_size(self.counts_seen_from(seat), seat, level, self.history, signal is not None)
             for seat, level in enumerate(self.levels)
         ]
         """For each seat, the length of its observations."""
+
+    def for_game(self, action_counts: tuple[int, ...], outside: Sequence[int], **changes: Any) -> "Options":
+        """Options under which those seats of a smaller game are shown what our outside seats are."""
+        feedback, coins = ["full"] * len(action_counts), [False] * len(action_counts)
+        for ours, theirs in zip(self.outside, outside, strict=True):
+            feedback[theirs], coins[theirs] = self.feedback[ours], ours in self.coin_seats
+        if self.suite is None:
+            coins = [seat in self.coin_seats for seat in range(len(action_counts))]
+        kept = "action_mode", "history", "noise", "continuation", "pad_to", "reward", "neutral_names"
+        return Options(
+            action_counts,
+            feedback=feedback,
+            coin_rewards=coins,
+            pad_players=self.players,
+            outside=outside,
+            **{name: getattr(self, name) for name in kept} | changes,
+        )
 
     @property
     def profiles(self) -> int:
@@ -96,13 +125,16 @@ class Options:
 
     def counts_seen_from(self, seat: int) -> tuple[int, ...]:
         """How many actions each player seems to have."""
-        return (self.pad_to,) * self.players if self.pad_to and seat in self.outside else self.action_counts
+        padded = self.pad_to and seat in self.outside
+        return (self.pad_to,) * self.shown_players if padded else self.action_counts
 
     def layout(self, seat: int) -> ObservationLayout:
         """What a seat's observations mean."""
         signal, mixed = self.signal is not None, self.mixed and seat in self.outside
+        padded = bool(self.pad_to) and seat in self.outside
+        counts, index = self.counts_seen_from(seat), None if self.suite else seat
         return ObservationLayout(
-            self.counts_seen_from(seat), seat, self.feedback[seat], self.history, signal, mixed
+            counts, index, self.feedback[seat], self.history, signal, mixed, padded=padded, suite=self.suite
         )
 
     def observation_space(self, seat: int) -> Space[Any]:
@@ -112,4 +144,4 @@ class Options:
     def action_space(self, seat: int) -> Space[Any]:
         """The space of a seat's moves. It has the layout too, as wrappers replace observation spaces."""
         n = self.shown_counts[seat]
-        return self.layout(seat).mark(Box(0, 1, (n,), np.float32) if self.mixed else Discrete(n))
+        return self.layout(seat).mark(Box(0, 1, (n,), np.float32) if self.weighted else Discrete(n))

@@ -8,7 +8,7 @@ import numpy as np
 from ce_envs.compiled import Program
 from ce_envs.engine.callers import Caller
 from ce_envs.engine.chance import AddNoise, DrawActions, DrawSignals, TossCoins
-from ce_envs.engine.moves import Moves, action_stages, weight_stages
+from ce_envs.engine.moves import Moves, outside_stages, weight_stages
 from ce_envs.engine.observations import Observe, ShowSignals, Viewers, frame_size
 from ce_envs.engine.options import Options
 from ce_envs.engine.payoffs import MeasureFromLeast, PayActions, PayExpectations, Payoffs
@@ -16,7 +16,7 @@ from ce_envs.engine.round import Round
 from ce_envs.engine.seating import Seating
 from ce_envs.engine.state import Arrays
 from ce_envs.engine.trace import KeepTrace
-from ce_envs.engine.tracking import Tracker
+from ce_envs.engine.tracking import PayRegret, Tracker
 
 
 class OrderOfEvents:
@@ -31,7 +31,7 @@ class OrderOfEvents:
         options, callers = self.options, seating.callers
         shown = bool(options.outside or callers or trace)
         rules_read_draws = any(group.reads_draws for group in seating.groups)
-        drawn = bool(options.realised or callers or trace or rules_read_draws)
+        drawn = bool(options.realised or options.sampled or callers or trace or rules_read_draws)
         viewers = tuple(range(options.players) if callers else options.outside)
         groups = [group.stages(self.arrays) for group in seating.groups]
 
@@ -48,15 +48,10 @@ class OrderOfEvents:
         stages += tracker.record if tracker else []
         stages += [trace] if trace else []
         stages += [stage for _, learn in groups for stage in learn]
-        stages += tracker.measure if tracker and options.outside else []
+        stages += self._once(self._measure, tracker) if tracker and options.outside else []
 
         next_round = [*self._once(self._change_game), *self._once(self._draw_signals, viewers)]
         return Round(self.arrays.state, self.moves, checks, stages, next_round)
-
-    def outside_check(self) -> Program:
-        """The stage that checks the outside seats' moves."""
-        check: Program = self._once(self._accept_outside_moves)[0]
-        return check
 
     def _once(self, make: Callable[..., Any], *arguments: Any) -> Any:
         """Stages are made once, and then serve every line-up."""
@@ -74,10 +69,7 @@ class OrderOfEvents:
         return [check for check, _ in pairs], [take for _, take in pairs]
 
     def _accept_outside_moves(self) -> tuple[Program, Program]:
-        if not self.options.mixed:
-            return action_stages(self.arrays, self.moves)
-        seats, lanes = np.meshgrid(self.options.outside, np.arange(self.moves.lanes))
-        return weight_stages(self.arrays, self.moves, np.column_stack([seats.ravel(), lanes.ravel()]), False)
+        return outside_stages(self.options, self.arrays, self.moves)
 
     def _draw_actions(self) -> list[Program]:
         given = self.options.outside if self.options.realised else ()
@@ -93,7 +85,7 @@ class OrderOfEvents:
             return [MeasureFromLeast(self.arrays)]
         if not shown:
             return [self.payoffs.against_strategies()]
-        mixed = np.isin(np.arange(options.players), options.outside).astype(np.int64)
+        mixed = np.array([options.layout(seat).mixed for seat in range(options.players)], np.int64)
         return [
             self.payoffs.against_strategies(),
             PayExpectations(self.arrays, players=options.players, mixed=mixed),
@@ -118,6 +110,16 @@ class OrderOfEvents:
         }
         arrays = {name: np.array(column, np.int64) for name, column in columns.items()}
         return [stage(self.arrays, count=len(seats), history=options.history, **arrays)] if seats else []
+
+    def _measure(self, tracker: Tracker) -> list[Program]:
+        """This comes last, so that a reward of regret reaches no observation and no rule."""
+        if not self.options.pays_regret:
+            return tracker.measure
+        seats = np.array(self.options.outside, np.int64)
+        return [
+            *tracker.measure,
+            PayRegret(self.arrays, totals=tracker.totals, count=len(seats), seats=seats),
+        ]
 
     def _change_game(self) -> list[Program]:
         return self.payoffs.before_round()

@@ -66,7 +66,7 @@ class OutcomeTable:
     def fits(engine: Engine) -> bool:
         """Whether the joint action decides everything, and the table would be small."""
         options, games = engine.options, engine.games
-        remembers = options.history > 1 or len(options.outside) < options.players
+        remembers = options.pays_regret or options.history > 1 or len(options.outside) < options.players
         draws = (
             options.noise
             or len(options.coin_seats)
@@ -75,4 +75,4 @@ class OutcomeTable:
         )
         one_table = isinstance(games[0], Game) and len(set(map(id, games))) == 1
         entries = options.profiles * options.players * max(*options.widths, *options.action_counts)
-        return one_table and not (options.mixed or remembers or draws) and entries <= _MOST_ENTRIES
+        return one_table and not (options.weighted or remembers or draws) and entries <= _MOST_ENTRIES

@@ -2,8 +2,8 @@
 
 import copy
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,7 @@ from ce_envs.arrays import Ints
 from ce_envs.engine.callers import Caller
 from ce_envs.engine.chance import derive
 from ce_envs.engine.groups import IDLE, Group
+from ce_envs.engine.lanes import LineUp
 from ce_envs.engine.moves import Moves
 from ce_envs.engine.observations import BANDIT
 from ce_envs.engine.options import Options
@@ -98,9 +99,9 @@ class Seating:
         self._patterns: dict[tuple[Any, ...], tuple[Any, Rule | None]] = {}
 
     def fill(
-        self, sources: Mapping[int, AgentLike], lanes: Ints, games: Sequence[Playable], rounds: int
+        self, line_ups: LineUp | Sequence[LineUp], lanes: Ints, games: Sequence[Playable], rounds: int
     ) -> None:
-        """Seat fresh agents in those lanes, for episodes of that many rounds."""
+        """Seat fresh agents in those lanes, from one line-up or one for each. They plan for `rounds`."""
         leaving = np.zeros(self._arrays.state.lanes, bool)
         leaving[lanes] = True
         for place in [place for place in self.agents if leaving[place[1]]]:
@@ -110,12 +111,12 @@ class Seating:
             group.vacate(leaving)
 
         keys = self._arrays.state.keys
-        for seat, source in sources.items():
+        for seat, source, source_lanes in self._sources(line_ups, lanes):
 
             def seat_of(lane: int, seat: int = seat) -> Seat:
                 return self.make_seat(seat, games[lane], int(keys[lane]), rounds)
 
-            for member, own_lanes in self._draw_members(source, seat, lanes):
+            for member, own_lanes in self._draw_members(source, seat, source_lanes):
                 pattern = self._pattern(member, seat_of(int(own_lanes[0])), games, own_lanes)
                 if pattern is None:
                     self._seat_in_place(member, seat_of, own_lanes, games)
@@ -123,6 +124,38 @@ class Seating:
                     fresh = not isinstance(member, CopiesOf)
                     self._seat_copies(pattern, fresh, seat, seat_of, own_lanes, games)
         self._list_players()
+
+    def _sources(self, line_ups: LineUp | Sequence[LineUp], lanes: Ints) -> list[tuple[int, Any, Ints]]:
+        """Each seat with each of its sources and that source's lanes. A smaller game lacks the last seats."""
+        if isinstance(line_ups, Mapping):
+            sources = [(seat, source, lanes) for seat, source in line_ups.items()]
+        else:
+            shared = defaultdict(list)
+            for lane, line_up in zip(lanes.tolist(), line_ups, strict=True):
+                shared[id(line_up)].append(lane)
+            distinct = {id(line_up): line_up for line_up in line_ups}
+            sources = [
+                (seat, source, np.array(shared[identity]))
+                for identity, line_up in distinct.items()
+                for seat, source in line_up.items()
+            ]
+        return [each for each in sources if each[0] < self._options.players]
+
+    @contextmanager
+    def paused(self, lanes: Ints) -> Iterator[None]:
+        """Leave the agents in those lanes as they are, whatever is played meanwhile."""
+        resting, strategies = np.zeros(self._arrays.state.lanes + 1, bool), self._arrays.state.strategies
+        resting[lanes] = True  # The spare last entry is for `IDLE`.
+        places = [(group.rule.state, resting[group.lanes]) for group in self.groups]
+        saved = [(array, which, array[..., which]) for array, which in [*places, (strategies, lanes)]]
+        everyone = self.callers[:]
+        self.callers[:] = [caller for caller in everyone if not resting[caller.lane]]
+        try:
+            yield
+        finally:
+            self.callers[:] = everyone
+            for array, which, values in saved:
+                array[..., which] = values
 
     def forget_patterns(self) -> None:
         """Let go of the factories that have played so far."""
@@ -177,8 +210,7 @@ class Seating:
             seat = seat_of(lane)
             agent = self.agents[seat.index, lane] = make_agent(source, seat)
             if (rule := rule_of(agent, seat)) is None:
-                outcome = self._arrays.outcome
-                caller = Caller(agent, seat.index, lane, self._options, outcome, self._moves)
+                caller = Caller(agent, seat.index, lane, self._options, self._arrays, self._moves)
                 self._players[seat.index, lane] = caller
             else:
                 group = self._players[seat.index, lane] = Group(seat.index, rule, [lane], self._acting)

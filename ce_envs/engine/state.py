@@ -18,13 +18,13 @@ class Parameters(_Sized):
         action_counts: [seat].
         low: [seat, lane]: the player's least payoff.
         span: [seat, lane]: from there to its greatest.
-        labels: [seat, action]: what the other seats see that action as.
+        labels: [lane, seat, action]: what the other seats see that action as.
     """
 
     action_counts = ints("players")
     low = floats("players", "lanes")
     span = floats("players", "lanes")
-    labels = ints("players", "most_actions")
+    labels = ints("lanes", "players", "most_actions")
 
 
 class State(_Sized):
@@ -115,4 +115,4 @@ def round_of(state: State, lane: int) -> int:
 def action_seen(stage: Stage, viewer: int, player: int, lane: int) -> int:
     """A player's last action, by the label that the viewer knows it under."""
     action = stage.outcome.actions[lane, player]
-    return int(action if player == viewer else stage.parameters.labels[player, action])
+    return int(action if player == viewer else stage.parameters.labels[lane, player, action])

@@ -47,6 +47,7 @@ class Totals(Struct):
     obeyed = floats("signalled", "lanes")
     signal_advantages = floats("signalled", "pairs", "lanes")
     measures = floats(_MEASURES, "players", "lanes")
+    paid_regret = floats("players", "lanes")
 
 
 class Log(Struct):
@@ -191,6 +192,22 @@ class _Measure(_Tracking):
                 gaps[seat, b] = worst[b] / greater(totals.rounds[0, b], 1.0)
 
 
+class PayRegret(_Tracking):
+    """Rewards each of `seats` with minus the growth in its swap regret."""
+
+    count = size()
+    seats = ints("count")
+
+    def run(self) -> None:
+        """The measures must be up to date."""
+        totals = self.totals
+        for index in range(self.count):
+            seat = self.seats[index]
+            for b in range(totals.lanes):
+                self.outcome.rewards[b, seat] = totals.paid_regret[seat, b] - totals.measures[0, seat, b]
+                totals.paid_regret[seat, b] = totals.measures[0, seat, b]
+
+
 class Tracker:
     """Keeps the sums of an engine's lanes.
 
@@ -227,7 +244,7 @@ class Tracker:
 
     def clear(self, lanes: Ints | slice) -> None:
         """Start those lanes from nothing. The sums must be up to date."""
-        for array in (*self._arrays, self.totals.measures):
+        for array in (*self._arrays, self.totals.measures, self.totals.paid_regret):
             array[..., lanes] = 0
         self._earlier_joint = None
 

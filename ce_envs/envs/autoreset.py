@@ -57,7 +57,7 @@ class AutoresetEnv(EpisodesView, VectorEnv[Floats32, Any, Any], ABC):
     ) -> tuple[Floats32, dict[str, Any]]:
         """Start an episode in every copy, or in those that `options["reset_mask"]` marks.
 
-        `options` may also name another `"game"` of the same shape, or a list with one for each copy; and
+        `options` may also name another `"game"`, a list with one for each copy, or `RandomGames`; and
         where there are any, other `"opponents"`.
         """
         if self._ended is None and options and "reset_mask" in options:
@@ -72,7 +72,7 @@ class AutoresetEnv(EpisodesView, VectorEnv[Floats32, Any, Any], ABC):
         episodes, restarting = self.episodes, self._ended
         if restarting is None:
             raise StateError(NOT_RUNNING.format("the vector environment"))
-        if len(restarting) == self.num_envs or self._play(actions) or len(restarting):
+        if len(restarting) == self.num_envs or self._play_others(actions, restarting) or len(restarting):
             if len(restarting):
                 episodes.restart(restarting)
             terminated, truncated = episodes.endings()
@@ -85,6 +85,13 @@ class AutoresetEnv(EpisodesView, VectorEnv[Floats32, Any, Any], ABC):
         if self.render_mode == "human":
             self.render()
         return observations, rewards, terminated, truncated, infos
+
+    def _play_others(self, actions: Any, restarting: Any) -> bool:
+        """The copies that are due to be reset run along, but their opponents must not learn from that."""
+        if not len(restarting):
+            return self._play(actions)
+        with self.episodes.engine.paused(restarting):
+            return self._play(actions)
 
     def render(self) -> Any:
         """Each copy's rendering."""

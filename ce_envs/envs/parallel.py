@@ -9,13 +9,14 @@ from numpy.typing import ArrayLike
 from pettingzoo import ParallelEnv
 
 from ce_envs.arrays import Floats, Floats32
+from ce_envs.engine.dealer import GamesLike, as_games_of_one_copy
 from ce_envs.engine.episodes import NOT_RUNNING, Episodes
 from ce_envs.envs import rendering
 from ce_envs.envs.base import EpisodesView
 from ce_envs.envs.handouts import StartInfo
+from ce_envs.envs.spaces import MaskedWeights
 from ce_envs.envs.stepping import Stepper
 from ce_envs.errors import InputError, StateError
-from ce_envs.games.changing import PlayableLike
 
 Infos: TypeAlias = dict[str, dict[str, Any]]
 Step: TypeAlias = tuple[dict[str, Floats32], dict[str, float], dict[str, bool], dict[str, bool], Infos]
@@ -25,9 +26,11 @@ class RepeatedGame(EpisodesView, ParallelEnv):  # type: ignore[misc]
     """A repeated game for PettingZoo's parallel API. Agents are `player_0`, `player_1`, ...
 
     Args:
-        game: A `Game`, a name, a path, a payoff array, a `Schedule` or a `Drift`.
+        game: A `Game`, a name, a path, a payoff array, a `Schedule` or a `Drift`; or `RandomGames` or a
+            list, from which each episode draws one.
         max_cycles: The rounds after which an episode is truncated.
-        action_mode: `"discrete"` for one action, `"mixed"` for weights over the actions.
+        action_mode: `"discrete"` for one action, `"mixed"` for weights over the actions, `"sampled"` for
+            weights from which an action is drawn.
         feedback: `"bandit"`, `"actions"` or `"full"`; or one of these for each seat.
         history: How many past rounds an observation holds.
         render_mode: `"ansi"`, `"human"`, `"rgb_array"` or `None`.
@@ -36,6 +39,7 @@ class RepeatedGame(EpisodesView, ParallelEnv):  # type: ignore[misc]
         continuation: The probability that another round follows each round.
         pad_to: Size spaces, observations and payoff vectors as if every player had this many actions.
         coin_rewards: Pay the greatest payoff or the least, by a coin that keeps the reward's mean.
+        reward: `"payoff"`, or `"regret"` for minus the step's growth in swap regret.
     """
 
     metadata = {  # noqa: RUF012
@@ -47,7 +51,7 @@ class RepeatedGame(EpisodesView, ParallelEnv):  # type: ignore[misc]
 
     def __init__(
         self,
-        game: PlayableLike = "chicken",
+        game: GamesLike = "chicken",
         max_cycles: int = 1000,
         action_mode: str = "discrete",
         feedback: str | Sequence[str] = "full",
@@ -59,6 +63,7 @@ class RepeatedGame(EpisodesView, ParallelEnv):  # type: ignore[misc]
         continuation: float = 1.0,
         pad_to: int | None = None,
         coin_rewards: bool | Sequence[bool] = False,
+        reward: str = "payoff",
     ) -> None:
         settings: dict[str, Any] = {"action_mode": action_mode, "history": history, "pad_to": pad_to}
         chance: dict[str, Any] = {
@@ -67,7 +72,9 @@ class RepeatedGame(EpisodesView, ParallelEnv):  # type: ignore[misc]
             "continuation": continuation,
             "coin_rewards": coin_rewards,
         }
-        episodes = Episodes([game], 1, max_cycles, feedback, **(settings | chance))
+        episodes = Episodes(
+            as_games_of_one_copy(game), 1, max_cycles, feedback, reward=reward, **(settings | chance)
+        )
         self._view(episodes, render_mode)
         options = episodes.options
         self._seats = {f"player_{seat}": seat for seat in episodes.seats}
@@ -75,6 +82,9 @@ class RepeatedGame(EpisodesView, ParallelEnv):  # type: ignore[misc]
         self.agents: list[str] = []
         self.observation_spaces = {agent: options.observation_space(i) for agent, i in self._seats.items()}
         self.action_spaces = {agent: options.action_space(i) for agent, i in self._seats.items()}
+        if options.weighted and options.pad_to:
+            plain: Any = self.action_spaces
+            self.action_spaces = {agent: MaskedWeights(space) for agent, space in plain.items()}
         self.state_space = Box(0, 1, (sum(options.action_counts),), np.float32)
         self._no = dict.fromkeys(self._seats, False)
         self._has_ended = False
@@ -96,7 +106,10 @@ class RepeatedGame(EpisodesView, ParallelEnv):  # type: ignore[misc]
         """Keep the regret sums from now on, and return a live view of each player's `MEASURES`."""
         self._stepper.wind_clock()
         self._stepper.at_hand = None
-        return self.episodes.engine.track().totals.measures[..., 0].T
+        engine = self.episodes.engine
+        engine.track()
+        assert engine.measures is not None
+        return engine.measures[..., 0].T
 
     def observation_space(self, agent: str) -> Space[Any]:
         """An agent's observation space; the same object every time."""
@@ -109,11 +122,10 @@ class RepeatedGame(EpisodesView, ParallelEnv):  # type: ignore[misc]
     def reset(
         self, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[dict[str, Floats32], Infos]:
-        """Start an episode. `options={"game": ...}` changes to another game of the same shape."""
-        game = self.game
+        """Start an episode. `options={"game": ...}` changes the game."""
         self._stepper.wind_clock()
         self.episodes.reset(seed, options)
-        if self.game is not game:
+        if options and "game" in options:
             self._stepper = Stepper(self.episodes, self.possible_agents, self._stepper.time)
         self.agents, self._plain_until, self._actions = self.possible_agents[:], 0, None
         follows_an_end, self._has_ended = self._has_ended and seed is None, False
@@ -122,7 +134,7 @@ class RepeatedGame(EpisodesView, ParallelEnv):  # type: ignore[misc]
             observations[agent] = next(observation)
             start = {} if payoffs is None else {"payoffs": next(payoffs)}
             infos[agent] = StartInfo(start) if follows_an_end else start
-        self._add_masks(infos)
+        self._add_to_infos(infos)
         return observations, infos
 
     def step(self, actions: Mapping[str, Any]) -> Step:
@@ -174,10 +186,10 @@ class RepeatedGame(EpisodesView, ParallelEnv):  # type: ignore[misc]
     def _finish_step(self, infos: Infos) -> tuple[dict[str, bool], dict[str, bool]]:
         """All that a plain step leaves out. Returns whether each agent is terminated, and truncated."""
         episodes, terminated, truncated = self.episodes, False, False
-        self._add_masks(infos)
+        self._add_to_infos(infos)
         if self.render_mode == "human":
             self.render()
-        elif not episodes.options.pad_to:
+        elif not (episodes.options.pad_to or episodes.options.sampled):
             self._plain_until = episodes.next_end
         if self._stepper.time >= episodes.next_end:
             self._stepper.wind_clock()
@@ -186,10 +198,15 @@ class RepeatedGame(EpisodesView, ParallelEnv):  # type: ignore[misc]
             terminated, truncated = (flags.item() for flags in episodes.endings())
         return dict.fromkeys(self._no, terminated), dict.fromkeys(self._no, truncated)
 
-    def _add_masks(self, infos: Infos) -> None:
-        if self.episodes.options.pad_to:
-            for agent, mask in zip(self.possible_agents, self.episodes.options.action_masks, strict=True):
-                infos[agent]["action_mask"] = mask.copy()
+    def _add_to_infos(self, infos: Infos) -> None:
+        engine = self.episodes.engine
+        if engine.options.pad_to:
+            for agent, mask in zip(self.possible_agents, engine.action_masks[0].copy(), strict=True):
+                infos[agent]["action_mask"] = mask
+        if engine.options.sampled:
+            for agent, action in zip(self.possible_agents, engine.outcome.actions[0].tolist(), strict=True):
+                info = infos[agent]
+                (info.start if isinstance(info, StartInfo) else info)["action"] = action
 
     def state(self) -> Floats32:
         """What everyone played in the last round, in seat order, as one-hot actions or as strategies."""

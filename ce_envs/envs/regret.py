@@ -20,7 +20,7 @@ class RegretWrapper(Forwarding, BaseParallelWrapper):  # type: ignore[misc]
     """Adds `swap_regret`, `internal_regret`, `external_regret` and `ce_gap` to every info.
 
     They are totals over the episode so far (`ce_gap` is per round), on actions in discrete mode and on
-    strategies in mixed mode. Given `env(...)` instead of `parallel_env(...)`, it returns an AEC environment.
+    strategies otherwise. Given `env(...)` instead of `parallel_env(...)`, it returns an AEC environment.
 
     Args:
         phi: A set of deviations, or one for each player. Adds `phi_regret`.
@@ -35,8 +35,14 @@ class RegretWrapper(Forwarding, BaseParallelWrapper):  # type: ignore[misc]
             raise InputError("RegretWrapper takes what ce_envs.parallel_env or ce_envs.env returns")
         super().__init__(env)
         self._base = base
-        self._phi = None if phi is None else as_phis(phi, base.game.num_actions)
+        self._given_phi = phi
+        self._fit_phi()
         self._connect()
+
+    def _fit_phi(self) -> None:
+        """Each episode's game may have a shape of its own."""
+        given = self._given_phi
+        self._phi = None if given is None else as_phis(given, self._base.game.num_actions)
 
     def _connect(self) -> None:
         """A copy of the wrapper would have copies of these views, which no longer follow the engine."""
@@ -61,6 +67,7 @@ class RegretWrapper(Forwarding, BaseParallelWrapper):  # type: ignore[misc]
     ) -> tuple[dict[str, Floats32], Infos]:
         """Start an episode, with no regret."""
         observations, infos = self.env.reset(seed=seed, options=options)
+        self._fit_phi()
         zeros = dict.fromkeys(MEASURES + ("phi_regret",) * (self._phi is not None), 0.0)
         for info in infos.values():
             (info.start if isinstance(info, StartInfo) else info).update(zeros)

@@ -34,21 +34,22 @@ class Stepper:
 
     def __init__(self, episodes: Episodes, agents: list[str], time: int) -> None:
         self._episodes, self._agents, self.time = episodes, agents, time
-        self._engine = engine = episodes.engine
+        engine: Any = episodes.engine
+        self._engine = engine
         options, moves, outcome = engine.options, engine.moves, engine.outcome
         self.moves_of = itemgetter(*agents)
         self._put_actions = partial(struct.Struct(f"{len(agents)}q").pack_into, moves.actions.data, 0)
-        sizes = enumerate(options.shown_counts if options.mixed else ())
+        sizes = enumerate(options.shown_counts if options.weighted else ())
         self._weights = [(agents[seat], moves.weights[0, seat, :n], (n,)) for seat, n in sizes]
         self._actions = outcome.actions[0].data
         self._rewards = [(agent, outcome.rewards[:, seat].data) for seat, agent in enumerate(agents)]
         self.latest: Result = handouts(agents, options, outcome, 0), {}, outcome.actions[0]
 
-        self._tabulates = OutcomeTable.fits(engine)
+        self._tabulates = episodes.fits_outcome_table
         self._table: OutcomeTable | None = None
         self._results: dict[Any, Result] = {}
         self._most_results = _SPARE_BYTES // (options.players * _BOOKKEEPING_BYTES_PER_AGENT)
-        self.at_hand: Any = self._results if engine.tracker is None else None
+        self.at_hand: Any = self._results if engine.measures is None else None
         self.wind_clock()
 
     def __reduce__(self) -> tuple[Any, ...]:

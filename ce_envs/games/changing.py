@@ -1,7 +1,7 @@
 """Games whose payoffs change from round to round."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import accumulate
 from typing import Any, TypeAlias
 
@@ -85,7 +85,30 @@ PlayableLike: TypeAlias = GameLike | ChangingGame
 
 def as_playable(game: PlayableLike) -> Playable:
     """A game or a changing game, from whatever names one."""
+    if hasattr(game, "draw"):
+        raise InputError("this takes one game, and RandomGames is for environments: pass games.draw(seed)")
     return game if isinstance(game, Game | ChangingGame) else as_game(game)
+
+
+def as_played(game: Playable, normalised: bool, orders: Mapping[int, Sequence[int]]) -> Playable:
+    """The game with its payoffs mapped to [0, 1] if `normalised`, and some seats' actions in other orders."""
+    if isinstance(game, ChangingGame):
+        tables = _normalised_together(game) if normalised else game.games
+        shuffled: list[Any] = [as_played(table, False, orders) for table in tables]
+        return ChangingGame(shuffled, game.phases.tolist())
+    game = game.normalized() if normalised else game
+    for seat, order in orders.items():
+        game = game.permuted(seat, order)
+    return game
+
+
+def _normalised_together(game: ChangingGame) -> list[Game]:
+    """Its tables, on one scale for each player. That is the scale of the tables set side by side."""
+    joined = Game(np.concatenate([table.payoffs for table in game.games], axis=1)).normalized()
+    return [
+        Game(payoffs, name=table.name, players=table.players, actions=table.actions)
+        for table, payoffs in zip(game.games, np.split(joined.payoffs, len(game.games), axis=1), strict=True)
+    ]
 
 
 def as_playables(games: Any, count: int | None) -> list[Playable]:

@@ -11,7 +11,7 @@ from ce_envs.sb3.callback import RegretCallback
 from ce_envs.sb3.models import ModelAgent
 from ce_envs.sb3.networks import action_probabilities
 from ce_envs.sb3.policies import LearnerPolicy
-from ce_envs.sb3.vec_env import SeatVecEnv, SelfPlayVecEnv
+from ce_envs.sb3.vec_env import SeatVecEnv, SelfPlayVecEnv, SuiteVecEnv
 
 __all__ = [
     "LearnerPolicy",
@@ -19,5 +19,6 @@ __all__ = [
     "RegretCallback",
     "SeatVecEnv",
     "SelfPlayVecEnv",
+    "SuiteVecEnv",
     "action_probabilities",
 ]

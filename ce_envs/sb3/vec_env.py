@@ -1,5 +1,6 @@
 """Native `VecEnv`s: one seat against opponents, and one policy in every seat."""
 
+import pkgutil
 from abc import abstractmethod
 from collections.abc import Sequence
 from typing import Any
@@ -10,12 +11,12 @@ from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices
 
 from ce_envs.agents.protocol import FEEDBACK_LEVELS
-from ce_envs.arrays import Floats32
-from ce_envs.engine.episodes import Episodes, Opponents
+from ce_envs.arrays import Bools, Floats32
+from ce_envs.engine.dealer import GamesLike, Opponents
+from ce_envs.engine.episodes import Episodes
 from ce_envs.envs import rendering
 from ce_envs.envs.base import EpisodesView
 from ce_envs.errors import InputError, check_choice
-from ce_envs.games.changing import PlayableLike
 from ce_envs.metrics.report import Report
 
 
@@ -43,6 +44,10 @@ class _NativeVecEnv(EpisodesView, VecEnv):
     def report(self, index: int = 0) -> Report:
         """The report on the current episode of the game that environment `index` is in."""
         return self.episodes.report(index // self._seats)
+
+    def action_masks(self) -> Bools:
+        """[environment, action]: which of the actions shown each really has. `MaskablePPO` calls this."""
+        return self._engine.action_masks[:, self.episodes.seats].reshape(self.num_envs, -1).astype(bool)
 
     def reset(self) -> Floats32:
         """Start every episode, with the seeds and the options that were set for this reset."""
@@ -73,6 +78,10 @@ class _NativeVecEnv(EpisodesView, VecEnv):
             infos[index]["terminal_observation"] = observations[index]
         episodes.keep_reports(copies)
         episodes.restart(copies)
+        self.reset_infos = [
+            new if done else old
+            for old, new, done in zip(self.reset_infos, self._infos(), dones, strict=True)
+        ]
         return self._observations(), rewards, dones, infos
 
     def close(self) -> None:
@@ -106,9 +115,13 @@ class _NativeVecEnv(EpisodesView, VecEnv):
     def env_method(
         self, method_name: str, *arguments: Any, indices: VecEnvIndices = None, **options: Any
     ) -> list[Any]:
-        """The only method is `report`."""
+        """The only methods are `report` and `action_masks`."""
+        if method_name == "action_masks":
+            return list(self.action_masks()[list(self._get_indices(indices))])
         if method_name != "report":
-            raise AttributeError(f"the copies have no method {method_name!r}, only 'report'")
+            raise AttributeError(
+                f"the copies have no method {method_name!r}, only 'report' and 'action_masks'"
+            )
         return [self.report(index) for index in self._get_indices(indices)]
 
     def env_is_wrapped(self, wrapper_class: type[Any], indices: VecEnvIndices = None) -> list[bool]:
@@ -121,7 +134,7 @@ class SeatVecEnv(_NativeVecEnv):
 
     def __init__(
         self,
-        game: PlayableLike,
+        game: GamesLike,
         num_envs: int = 8,
         opponents: Opponents = "sl_omwu",
         seat: int = 0,
@@ -130,7 +143,7 @@ class SeatVecEnv(_NativeVecEnv):
         render_mode: str | None = None,
         **options: Any,
     ) -> None:
-        episodes = Episodes([game], num_envs, max_cycles, feedback, seat, opponents, **options)
+        episodes = Episodes(game, num_envs, max_cycles, feedback, seat, opponents, **options)
         self.seat = seat
         super().__init__(
             episodes,
@@ -147,6 +160,14 @@ class SeatVecEnv(_NativeVecEnv):
         return self.episodes.observations(self.seat)
 
 
+class SuiteVecEnv(SeatVecEnv):
+    """`num_envs` copies of `ce_envs/Suite-v0`, whose arguments it takes, in one process."""
+
+    def __init__(self, suite: Any = "tune", num_envs: int = 8, track: str = "full", **options: Any) -> None:
+        suite_arguments = pkgutil.resolve_name("ce_envs.benchmark.suite_env:suite_arguments")
+        super().__init__(num_envs=num_envs, **suite_arguments(suite, track, options))
+
+
 class SelfPlayVecEnv(_NativeVecEnv):
     """One policy in every seat of `num_games` games: environment i is seat i % players of game i // players.
 
@@ -157,7 +178,7 @@ class SelfPlayVecEnv(_NativeVecEnv):
 
     def __init__(
         self,
-        game: PlayableLike,
+        game: GamesLike,
         num_games: int = 8,
         max_cycles: int = 1000,
         feedback: str = "full",
@@ -165,7 +186,7 @@ class SelfPlayVecEnv(_NativeVecEnv):
         **options: Any,
     ) -> None:
         check_choice("feedback level", feedback, FEEDBACK_LEVELS)
-        episodes = Episodes([game], num_games, max_cycles, feedback, **options)
+        episodes = Episodes(game, num_games, max_cycles, feedback, **options)
         settings = episodes.options
         self._seat_codes = np.tile(np.eye(len(settings.shown_counts), dtype=np.float32), (num_games, 1, 1))
         observations = (
@@ -183,7 +204,7 @@ class SelfPlayVecEnv(_NativeVecEnv):
                 f"expected an action for each of {self.num_envs} environments, got shape {moves.shape}"
             )
         moves = moves.reshape(-1, self._seats, *moves.shape[1:])
-        if not settings.mixed:
+        if not settings.weighted:
             moves = np.where(
                 (moves >= 0) & (moves < max(settings.shown_counts)), moves % settings.shown_counts, moves
             )
