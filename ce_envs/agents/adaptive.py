@@ -5,18 +5,27 @@ import math
 from ce_envs.agents.estimating import TableRule, record_reward
 from ce_envs.agents.learning import as_agent
 from ce_envs.agents.protocol import Seat
+from ce_envs.agents.rule import scale_for
 from ce_envs.compiled import call, floats, greater, lesser, view
 from ce_envs.compiled.columns import copy
 from ce_envs.learners.adahedge import AdaSwapRule, as_ada_hedge, as_ada_swap
 from ce_envs.learners.base import RuleLearner
+from ce_envs.learners.initial import Initial, set_initial
 
 
 @as_agent
 def ada_swap(
-    seat: Seat, optimism: float = 1.5, lean: float = 0.0, caution: float = 1.0, temperature: float = 0.01
+    seat: Seat,
+    optimism: float = 1.5,
+    lean: float = 0.0,
+    caution: float = 1.0,
+    temperature: float = 0.01,
+    initial: Initial = None,
+    scale: str | None = None,
 ) -> RuleLearner:
     """`AdaSwapRule` on the payoff vectors themselves."""
-    return RuleLearner(AdaSwapRule(seat.num_actions, optimism, lean, caution, temperature), seat.payoff_range)
+    rule = AdaSwapRule(seat.num_actions, optimism, lean, caution, temperature, tilted=initial is not None)
+    return RuleLearner(set_initial(rule, initial, seat.seed), seat.payoff_range, scale_for(seat, scale))
 
 
 class AdaTable(TableRule):
@@ -44,8 +53,10 @@ class AdaTable(TableRule):
         lean: float = 100.0,
         caution: float = 1.5,
         temperature: float = 0.1,
+        initial: Initial = None,
     ) -> None:
-        super().__init__(seat, AdaSwapRule(seat.num_actions, optimism, lean, caution, temperature))
+        rule = AdaSwapRule(seat.num_actions, optimism, lean, caution, temperature, tilted=initial is not None)
+        super().__init__(seat, rule, initial)
 
     def run(self) -> None:
         """Record the reward, value its column anew, and learn from that column."""

@@ -3,7 +3,7 @@
 import math
 
 from ce_envs.agents.protocol import Seat
-from ce_envs.agents.rule import SeatRule
+from ce_envs.agents.rule import SeatRule, scale_for
 from ce_envs.compiled import call, floats, greater, inner, part, view
 from ce_envs.compiled.columns import copy
 from ce_envs.errors import check_number
@@ -53,9 +53,12 @@ class BarrierSwap(SeatRule):
     variances = floats("num_actions", "lanes")
     steps = floats("num_actions", "lanes")
 
-    def __init__(self, seat: Seat, eta: float = 2.3, gamma: float = 0.35, lean: float = 30.0) -> None:
+    def __init__(
+        self, seat: Seat, eta: float = 2.3, gamma: float = 0.35, lean: float = 30.0, scale: str | None = None
+    ) -> None:
         n = check_actions(seat.num_actions, pairs=True)
         super().__init__(seat, barriers=LogBarrierRule(n, eta=1).side_by_side(n), chain=Chain(n, False))
+        self.scale = scale_for(seat, scale)
         self.eta[:] = check_number("eta", eta, 0, 1e3) * n**0.4
         self.gamma[:] = check_number("gamma", gamma, 1e-9, 1e3)
         self.lean[:] = check_number("lean", lean, 0, 1e3)

@@ -3,10 +3,11 @@
 from typing import ClassVar
 
 from ce_envs.agents.protocol import Seat
-from ce_envs.agents.rule import SeatOf, SeatRule
+from ce_envs.agents.rule import SeatOf, SeatRule, scale_for
 from ce_envs.arrays import Ints, to_unit
 from ce_envs.compiled import floats, greater
 from ce_envs.compiled.columns import fold, normalise
+from ce_envs.learners.rules.scaling import cancellation
 
 
 class BestResponse(SeatRule):
@@ -20,18 +21,25 @@ class BestResponse(SeatRule):
 
     keep = floats("lanes")
     rounding = floats("lanes")
+    relative_rounding = floats("lanes")
     scores = floats("num_actions", "lanes")
     weight = floats("lanes")
     best = floats("lanes")
 
-    def __init__(self, seat: Seat) -> None:
+    def __init__(self, seat: Seat, scale: str | None = None) -> None:
         super().__init__(seat)
+        # A best reply needs no scale, but a range far wider than the payoffs would blur their differences.
+        self.in_game_units = scale_for(seat, scale) == "observed"
         self.keep[:] = self.memory
 
     def start(self, lanes: Ints, seat_of: SeatOf) -> None:
         """Payoffs that differ by no more than their rounding errors will count as tied."""
         ranges = (seat_of(lane).payoff_range for lane in lanes.tolist())
-        self.rounding[lanes] = [1e-12 + to_unit(4e-16 * abs(low), high - low) for low, high in ranges]
+        if self.in_game_units:
+            self.rounding[lanes] = [1e-12 * cancellation(each) for each in ranges]
+            self.relative_rounding[lanes] = 1e-12
+        else:
+            self.rounding[lanes] = [1e-12 + to_unit(4e-16 * abs(low), high - low) for low, high in ranges]
 
     def run(self) -> None:
         """Score the actions, and share the probability among the best."""
@@ -44,7 +52,8 @@ class BestResponse(SeatRule):
         fold(greater, scores, best)
         for k in range(self.num_actions):
             for b in range(self.lanes):
-                self.strategy[k, b] = scores[k, b] >= best[b] - self.rounding[b] * weight[b]
+                tolerance = self.rounding[b] * weight[b] + self.relative_rounding[b] * abs(best[b])
+                self.strategy[k, b] = scores[k, b] >= best[b] - tolerance
         normalise(self.strategy, best)
 
 

@@ -4,12 +4,14 @@ import math
 from typing import ClassVar
 
 from ce_envs.agents.protocol import Seat
-from ce_envs.agents.rule import SeatRule, action_counts
+from ce_envs.agents.rule import SeatRule, action_counts, scale_for
+from ce_envs.arrays import MAX_FLOATS, Floats, Ints
 from ce_envs.compiled import call, floats, inner, part, size, view
 from ce_envs.compiled.columns import copy
-from ce_envs.errors import check_number
+from ce_envs.errors import InputError, check_number
 from ce_envs.learners import BMOMWU, MWU, SLOMWU
-from ce_envs.learners.omwu import HedgeLearner
+from ce_envs.learners.initial import Initial, set_initial
+from ce_envs.learners.omwu import HedgeLearner, check_step
 from ce_envs.learners.rules.base import Rule
 from ce_envs.learners.rules.hedge import Over, as_hedge
 
@@ -29,9 +31,24 @@ class Exp3(SeatRule):
     rounds = floats("lanes")
     step = floats("lanes")
 
-    def __init__(self, seat: Seat, eta: float = 1.0, gamma: float = 0.5) -> None:
-        super().__init__(seat, learner=self.learner_class.make_rule(seat.num_actions, 0, optimistic=False))
+    def __init__(
+        self,
+        seat: Seat,
+        eta: float = 1.0,
+        gamma: float = 0.5,
+        initial: Initial = None,
+        scale: str | None = None,
+    ) -> None:
+        learner = self.learner_class.make_rule(seat.num_actions, 0, False, tilted=initial is not None)
+        super().__init__(seat, learner=learner)
+        self.scale = scale_for(seat, scale)
         self.eta[:], self.gamma[:] = check_number("eta", eta, 0, 1e6), check_number("gamma", gamma, 1e-9)
+        set_initial(self, initial, seat.seed)
+
+    def begin_at(self, lanes: Ints, strategies: Floats) -> None:
+        """The learner has the prior."""
+        super().begin_at(lanes, strategies)
+        self.learner.begin_at(lanes, strategies)
 
     def run(self) -> None:
         """Estimate the gains, and let the learner take a step of the current size."""
@@ -77,12 +94,23 @@ class TableRule(SeatRule):
     means = floats("columns", "num_actions", "lanes")
     counts = floats("columns", "num_actions", "lanes")
 
-    def __init__(self, seat: Seat, learner: Rule) -> None:
+    def __init__(self, seat: Seat, learner: Rule, initial: Initial) -> None:
+        if sum(map(math.log, action_counts(seat))) > math.log(MAX_FLOATS):
+            raise InputError(
+                "this agent keeps a number for every action profile, and this game has too many: "
+                "'bm_exp3' and 'barrier_swap' learn from rewards alone"
+            )
         sizes = [1 if player == seat.index else n for player, n in enumerate(action_counts(seat))]
         super().__init__(seat, learner=learner, columns=math.prod(sizes))
         self.strides[:, 0] = [math.prod(sizes[player + 1 :]) for player in range(len(sizes))]
         self.strides[seat.index] = 0
         self.means[:] = 1
+        set_initial(self, initial, seat.seed)
+
+    def begin_at(self, lanes: Ints, strategies: Floats) -> None:
+        """The learner has the prior."""
+        super().begin_at(lanes, strategies)
+        self.learner.begin_at(lanes, strategies)
 
 
 @inner
@@ -108,8 +136,9 @@ def record_reward(table: TableRule, lane: int) -> tuple[int, float]:
 class RewardTable(TableRule):
     """BM-OMWU on a table of mean rewards."""
 
-    def __init__(self, seat: Seat, eta: float | None = None) -> None:
-        super().__init__(seat, BMOMWU(seat.num_actions, eta).rule)
+    def __init__(self, seat: Seat, eta: float | None = None, initial: Initial = None) -> None:
+        learner = BMOMWU.make_rule(seat.num_actions, check_step(eta), True, tilted=initial is not None)
+        super().__init__(seat, learner, initial)
 
     def run(self) -> None:
         """Average the reward into its cell, and learn from that cell's column."""

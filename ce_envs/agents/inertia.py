@@ -1,7 +1,7 @@
 """Hart and Mas-Colell's regret matching, which needs no stationary distribution."""
 
 from ce_envs.agents.protocol import Seat
-from ce_envs.agents.rule import SeatRule
+from ce_envs.agents.rule import SeatRule, scale_for
 from ce_envs.compiled import floats, greater
 from ce_envs.errors import check_number
 from ce_envs.learners.base import check_actions
@@ -22,9 +22,10 @@ class HartMasColell(SeatRule):
     rounds = floats("lanes")
     regrets = floats("num_actions", "num_actions", "lanes")
 
-    def __init__(self, seat: Seat, inertia: float = 1.0) -> None:
+    def __init__(self, seat: Seat, inertia: float = 1.0, scale: str | None = None) -> None:
         check_actions(seat.num_actions, pairs=True)
         super().__init__(seat)
+        self.scale = scale_for(seat, scale)
         self.mu[:] = check_number("inertia", inertia, 1, 1e6) * seat.num_actions
 
     def run(self) -> None:

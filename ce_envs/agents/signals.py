@@ -41,6 +41,7 @@ class PerSignalRule(SignalRule):
 
     def __init__(self, seat: Seat, learner: Rule) -> None:
         self.needs, self.gives_actions = learner.needs, learner.gives_actions
+        self.in_game_units = learner.in_game_units
         self.reads_draws = isinstance(learner, SeatRule) and learner.reads_draws
         players = learner.players if isinstance(learner, SeatRule) else 0
         rows = np.flatnonzero(learner.lasting_rows())
@@ -53,8 +54,7 @@ class PerSignalRule(SignalRule):
         """Start each copy with a seed of its own."""
         learner, rows = self.learner, self.row_numbers[:, 0].astype(np.int64)
         for signal in range(self.num_actions):
-            if isinstance(learner, SeatRule):
-                learner.start(lanes, partial(_seat_of_copy, seat_of, signal))
+            learner.start(lanes, partial(_seat_of_copy, seat_of, signal))
             self.copies[signal][:, lanes] = learner.state[np.ix_(rows, lanes)]
             self.responses[signal][:, lanes] = learner.strategy[:, lanes]
 

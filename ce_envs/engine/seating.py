@@ -10,7 +10,7 @@ import numpy as np
 
 from ce_envs.agents.protocol import Agent, AgentLike, Seat, check_seat, close
 from ce_envs.agents.registry import make_agent
-from ce_envs.agents.rule import SeatOf, SeatRule
+from ce_envs.agents.rule import SeatOf
 from ce_envs.agents.rule_of import is_pattern, rule_of
 from ce_envs.agents.wrappers import Population
 from ce_envs.arrays import Ints
@@ -130,15 +130,11 @@ class Seating:
         if isinstance(line_ups, Mapping):
             sources = [(seat, source, lanes) for seat, source in line_ups.items()]
         else:
-            shared = defaultdict(list)
+            shared: dict[tuple[int, int], tuple[Any, list[int]]] = {}
             for lane, line_up in zip(lanes.tolist(), line_ups, strict=True):
-                shared[id(line_up)].append(lane)
-            distinct = {id(line_up): line_up for line_up in line_ups}
-            sources = [
-                (seat, source, np.array(shared[identity]))
-                for identity, line_up in distinct.items()
-                for seat, source in line_up.items()
-            ]
+                for seat, source in line_up.items():
+                    shared.setdefault((seat, id(source)), (source, []))[1].append(lane)
+            sources = [(seat, source, np.array(own)) for (seat, _), (source, own) in shared.items()]
         return [each for each in sources if each[0] < self._options.players]
 
     @contextmanager
@@ -199,7 +195,7 @@ class Seating:
             self._shared[key] = Group(seat, pattern, acting=self._acting)
         group = self._shared[key]
         columns = group.admit(pattern, lanes, self._arrays.state.lanes)
-        if fresh and isinstance(group.rule, SeatRule):
+        if fresh:
             group.rule.start(columns, lambda column: seat_of(int(group.lanes[column])))
         group.inform(columns, games, self._arrays)
 
