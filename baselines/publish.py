@@ -1,6 +1,6 @@
 """Run the rows of `entries.toml`, and put their records into the package.
 
-    python baselines/publish.py [AGENT...]
+    python baselines/publish.py [AGENT...] [SUITE...]
 
 Each row is `ce-envs evaluate AGENT --suite SUITE --track TRACK --out results/published`, so an
 interrupted job picks up where it stopped.
@@ -13,6 +13,7 @@ import tomllib
 from pathlib import Path
 
 import ce_envs
+from ce_envs.benchmark.suites import SUITES
 from ce_envs.runs import store
 
 HERE = Path(__file__).parent
@@ -38,6 +39,8 @@ def publish(agent, suite, track):
 
 
 if __name__ == "__main__":
-    for row in rows():
-        if row[0] in sys.argv[1:] or len(sys.argv) == 1:
-            publish(*row)
+    chosen = set(sys.argv[1:])
+    agents, suites = chosen - set(SUITES), chosen & set(SUITES)
+    for agent, suite, track in rows():
+        if agent in (agents or [agent]) and suite in (suites or [suite]):
+            publish(agent, suite, track)

@@ -1,6 +1,7 @@
 from . import games, plots
 from . import sb3 as sb3
 from .agents.learning import LearnerAgent
+from .agents.pretraining import Pretraining
 from .agents.protocol import Agent, Feedback, Seat
 from .agents.registry import AgentSpec, list_agents, register_agent
 from .agents.wrappers import Deviate, Population, freeze
@@ -75,6 +76,7 @@ __all__ = [
     "MissingExtraError",
     "Population",
     "PredictiveRegretMatchingPlus",
+    "Pretraining",
     "RandomGames",
     "RegretWrapper",
     "Report",

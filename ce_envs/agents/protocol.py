@@ -37,6 +37,8 @@ class ObservationLayout(NamedTuple):
     """Whether one policy plays every seat, and reads which it is from the observation's end."""
     loads: int | None = None
     """In a game without a table, how many loads a frame holds in place of the others' actions."""
+    padded: bool = False
+    """Whether the real game may have fewer actions than `action_counts`."""
     suite: str | None = None
     """The suite that the games are drawn from."""
 

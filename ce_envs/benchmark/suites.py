@@ -7,6 +7,7 @@ from functools import cache
 from ce_envs.agents.registry import import_attribute
 from ce_envs.benchmark.generators import OPPONENTS, covariant, cycle, scored_scenarios, self_play_scenarios
 from ce_envs.benchmark.suite import Scenario, Suite
+from ce_envs.benchmark.text_suite import text_scenarios
 from ce_envs.errors import InputError, check_choice
 from ce_envs.games import Game
 
@@ -127,16 +128,21 @@ def _long() -> Suite:
     return _suite("long", scored_scenarios(_LONG, _LONG_OPPONENTS), seeds=3, rounds=100_000)
 
 
+def _text() -> Suite:
+    return _suite("text", text_scenarios(), seeds=3, rounds=100)
+
+
 SUITES: dict[str, Callable[[], Suite]] = {
     "standard": cache(_standard),
     "quick": cache(_quick),
     "tune": cache(_tune),
     "long": cache(_long),
+    "text": cache(_text),
 }
 
 
 def get_suite(name: str | Suite, draw: int | None = None) -> Suite:
-    """A suite: `"standard"`, `"quick"`, `"tune"`, `"long"`, or your own, also as `module:attribute`.
+    """A suite: `"standard"`, `"quick"`, `"tune"`, `"long"`, `"text"`, or your own, as `module:attribute` too.
 
     Args:
         draw: A master seed that draws every game, shuffle and opponent anew. By default, a built-in suite
