@@ -1,6 +1,8 @@
 """What makes payoffs and labels those of a game."""
 
+import difflib
 import numbers
+import reprlib
 from collections.abc import Iterable, Mapping, Sequence, Set
 from contextlib import suppress
 from typing import Any
@@ -8,8 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ce_envs.arrays import Floats, as_distribution, as_floats
-from ce_envs.errors import GameError, InputError
+from ce_envs.arrays import Floats, Ints, as_distribution, as_floats
+from ce_envs.errors import GameError, InputError, check_integer
 from ce_envs.games.limits import check_size
 
 
@@ -99,3 +101,46 @@ def checked_strategies(strategies: Sequence[ArrayLike], num_actions: tuple[int, 
     for seat, count in enumerate(num_actions):
         mixes[seat, :count] = as_distribution(f"the strategy of player {seat}", strategies[seat], (count,))
     return mixes
+
+
+def checked_count(what: str, count: object) -> int:
+    """A whole number of at least 1."""
+    try:
+        return check_integer(what, count, 1)
+    except InputError as error:
+        raise GameError(str(error)) from None
+
+
+def checked_flag(what: str, flag: object) -> bool:
+    """True or false, and nothing that merely counts as one of them."""
+    if not isinstance(flag, bool | np.bool_):
+        raise GameError(f"{what} must be true or false, got {reprlib.repr(flag)}")
+    return bool(flag)
+
+
+def checked_rows(**rows: object) -> dict[str, Floats]:
+    """Lists of numbers that are equally long, and not empty."""
+    arrays = {name: real_array(name, row) for name, row in rows.items()}
+    first = next(iter(arrays.values()))
+    for name, array in arrays.items():
+        if array.ndim != 1 or not array.size or array.shape != first.shape:
+            raise GameError(
+                f"{name} must be a list of {first.size or 'some'} numbers, got shape {array.shape}"
+            )
+    return arrays
+
+
+def checked_order(order: object, count: int) -> Ints:
+    """A permutation of that many actions."""
+    given = real_array("order", order)
+    if given.shape != (count,) or (np.sort(given) != np.arange(count)).any():
+        raise GameError(f"order must list each of the actions 0 to {count - 1} once")
+    return given.astype(np.int64)
+
+
+def check_keys(document: Mapping[str, object], known: Sequence[str]) -> None:
+    """Refuse a key of a file that is a typo of a missing one. Other keys are the user's own."""
+    missing = [key for key in known if key not in document]
+    for key in sorted(document.keys() - known):
+        if meant := difflib.get_close_matches(key, missing, n=1, cutoff=0.85):
+            raise GameError(f"unknown key {key!r}; did you mean {meant[0]!r}?")

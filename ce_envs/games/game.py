@@ -9,13 +9,13 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ce_envs.arrays import Floats, Ints, as_distribution, to_unit
-from ce_envs.errors import GameError, InputError, check_choice, check_integer
+from ce_envs.errors import InputError, check_choice, check_integer
 from ce_envs.games.checks import (
     checked_action_names,
     checked_labels,
+    checked_order,
     checked_payoffs,
     checked_text,
-    real_array,
 )
 from ce_envs.games.display import Layout, html_table, payoff_layout, rich_table
 from ce_envs.games.formats import write_file
@@ -189,10 +189,7 @@ class Game:
     def _reordered(self, player: int, order: ArrayLike) -> tuple[Ints, list[tuple[str, ...]]]:
         """The checked order, and every player's action names under it."""
         count = self.num_actions[check_integer("player", player, 0, self.num_players - 1)]
-        given = real_array("order", order)
-        if given.shape != (count,) or (np.sort(given) != np.arange(count)).any():
-            raise GameError(f"order must list each of the actions 0 to {count - 1} once")
-        old = given.astype(np.int64)
+        old = checked_order(order, count)
         actions = list(self.actions)
         actions[player] = tuple(actions[player][k] for k in old)
         return old, actions

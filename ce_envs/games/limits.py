@@ -16,6 +16,14 @@ MAX_NUMBERS = 20_000_000
 """The most numbers in any one part of such a game: its costs, its routes, or one round's payoff vectors."""
 MAX_STEPS = 20_000_000_000
 """The most multiplications for one set of its payoff vectors, which is several seconds' worth."""
+MAX_DEGREE = 20
+"""The highest power of the load in a routing game's costs."""
+
+MAX_NETWORK_BYTES = 50_000_000
+MAX_LINKS = 500_000
+MAX_ROUTES = 100
+MAX_SEARCH = 2_000_000_000
+"""The most pairs of zones times routes times links, which is what the search for routes grows with."""
 
 
 def check_players(players: int) -> None:
@@ -43,6 +51,15 @@ def check_size(num_actions: Sequence[int]) -> int:
 def fits_table(num_actions: Sequence[int]) -> bool:
     """Whether a table of these action profiles is within the limits."""
     return len(num_actions) <= MAX_PLAYERS and len(num_actions) * math.prod(num_actions) <= MAX_PAYOFFS
+
+
+def check_table(num_actions: Sequence[int]) -> None:
+    """Refuse a job that needs the table of a game that is too large for one."""
+    if not fits_table(num_actions):
+        raise GameError(
+            f"this needs a table of payoffs, and a game of {crowd_text(num_actions)} is too large for one: "
+            f"a table has at most {MAX_PLAYERS} players and {MAX_PAYOFFS:,} payoffs"
+        )
 
 
 def check_crowd(players: int, most_actions: int = 1) -> None:

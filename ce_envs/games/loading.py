@@ -3,16 +3,18 @@
 import os
 import re
 from collections.abc import Mapping
-from pathlib import Path
 from typing import TypeAlias
 
 from numpy.typing import ArrayLike
 
 from ce_envs.errors import GameError
 from ce_envs.games.catalogue.registry import build_game
-from ce_envs.games.formats import SUFFIXES, read_file
+from ce_envs.games.compact.documents import from_document
+from ce_envs.games.formats import SUFFIXES, read_file, user_path
 from ce_envs.games.formats.tables import OptionNeededError
 from ce_envs.games.game import Game
+from ce_envs.games.limits import check_table
+from ce_envs.games.roads import load_network
 from ce_envs.games.specs import parse_spec, split_params
 
 GameLike: TypeAlias = Game | str | os.PathLike[str] | ArrayLike
@@ -34,6 +36,9 @@ def load_game(name_or_path: str | os.PathLike[str], **params: object) -> Game:
     - `labels`: which sides of a matrix have labels: `"both"`, `"rows"`, `"columns"` or `"none"`.
     - `action_columns` and `payoff_columns`: headings, or numbers from 1, in a table of profiles.
     - `decimal`: `"point"` or `"comma"`.
+
+    A `.tntp` network takes the options of `read_tntp`. Its `trips` default to the file that has `_trips` in
+    place of `_net` in its name.
     """
     if not isinstance(name_or_path, str | os.PathLike):
         raise GameError(f"expected a game's name or a path, got {type(name_or_path).__name__}")
@@ -56,11 +61,22 @@ def as_game(game: GameLike) -> Game:
     return Game(game)
 
 
+def as_tabular(game: GameLike) -> Game:
+    """`as_game`, for a job that reads `payoffs`. A game that is too large for a table is refused at once."""
+    game = as_game(game)
+    check_table(game.num_actions)
+    return game
+
+
 def _load_file(file: str | os.PathLike[str], options: Mapping[str, object]) -> Game:
-    path = Path(os.path.expanduser(file))  # noqa: PTH111 (Path.expanduser raises on "~$game.csv")
+    path = user_path(file)
+    if path.suffix.lower() == ".tntp":
+        return load_network(path, options)
     try:
-        payoffs, title, players, actions = read_file(path, options)
-        stem = path.stem.encode(errors="replace").decode()
+        content, stem = read_file(path, options), path.stem.encode(errors="replace").decode()
+        if isinstance(content, dict):
+            return from_document({"name": stem} | content)
+        payoffs, title, players, actions = content
         return Game(payoffs, name=stem if title is None else title, players=players, actions=actions)
     except OptionNeededError as error:
         how = f"Write options as {path.name}:key=value,key=value or as keywords of load_game"

@@ -1,9 +1,12 @@
 """A game as plain data: what file formats and displays need, without depending on `Game`."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from ce_envs.arrays import Floats
+
+Document: TypeAlias = dict[str, Any]
+"""A game without a table: its `kind`, its names, and the arguments that make it."""
 
 
 class Parts(NamedTuple):

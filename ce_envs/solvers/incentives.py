@@ -12,7 +12,7 @@ from ce_envs.errors import GameError
 from ce_envs.games import Game
 from ce_envs.metrics.gaps import by_own_action
 from ce_envs.metrics.phi import ListedPhi, Phi, PhiLike, as_phis
-from ce_envs.solvers.polytope import DecimalRow, Polytope, undominated
+from ce_envs.solvers.polytope import DecimalRow, Polytope, without_dominated
 from ce_envs.solvers.precision import (
     Numbers,
     as_typed,
@@ -36,7 +36,7 @@ class Incentives:
 
     def __init__(self, game: Game, phi: PhiLike | Sequence[PhiLike], limit: int = MAX_COEFFICIENTS) -> None:
         self._sets = as_phis(phi, game.num_actions)
-        size = game.payoffs[0].size
+        size = math.prod(game.num_actions)
         if (coefficients := size * sum(each.gains_per_profile for each in self._sets)) > limit:
             raise GameError(
                 f"the game is too large for this solver: it needs {coefficients:,} coefficients, "
@@ -46,15 +46,8 @@ class Incentives:
         self._swaps = cache(lambda seat: _swaps(self._sets[seat]))
         self._indices = np.arange(size, dtype=np.int32).reshape(game.num_actions)
         blocks, deviations, flags = zip(*map(self._player_rows, range(game.num_players)), strict=True)
-        matrix, self._deviations = sparse.vstack(blocks, format="csr"), np.concatenate(deviations)
-        self.profiles = np.flatnonzero(undominated(matrix))
-        if len(self.profiles) < size:
-            matrix = matrix[:, self.profiles]
-            can_gain = matrix.max(axis=1).toarray().ravel() > 0
-            matrix, self._deviations = matrix[can_gain], self._deviations[can_gain]
-            matrix.data /= abs(matrix).max(axis=1).toarray().ravel().repeat(np.diff(matrix.indptr))
-        digits = 30 + 3 * _orders_of_magnitude(self.payoffs)
-        use_digits(3 * digits)
+        matrix, rows, self.profiles = without_dominated(sparse.vstack(blocks, format="csr"))
+        self._deviations, digits = np.concatenate(deviations)[rows], needed_digits(self.payoffs)
         self.polytope = Polytope(matrix, cache(self._decimal_row), digits, any(flags))
 
     @cached_property
@@ -117,6 +110,13 @@ def _swaps(phi: Phi) -> tuple[Ints, Ints]:
     """For each generator of a named set, the actions that it changes and those that it plays instead."""
     changed, steps = phi.gains(np.arange(phi.num_actions, dtype=np.float64)[:, None])
     return changed, changed + steps[..., 0].astype(np.int64)
+
+
+def needed_digits(payoffs: Floats) -> int:
+    """How many digits an answer in decimals needs. This thread's decimals get three times as many."""
+    digits = 30 + 3 * _orders_of_magnitude(payoffs)
+    use_digits(3 * digits)
+    return digits
 
 
 def _orders_of_magnitude(payoffs: Floats) -> int:

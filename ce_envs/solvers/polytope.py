@@ -112,6 +112,17 @@ def as_nonzero_floats(values: Numbers) -> Floats:
     return np.where(floats == 0, np.sign(values).astype(np.float64) * np.finfo(float).tiny, floats)
 
 
+def without_dominated(matrix: sparse.csr_array) -> tuple[sparse.csr_array, Ints, Ints]:
+    """What iterated dominance leaves of a polytope's matrix, and the rows and columns that these were."""
+    rows, columns = np.arange(matrix.shape[0]), np.flatnonzero(undominated(matrix))
+    if len(columns) < matrix.shape[1]:
+        matrix = matrix[:, columns]
+        rows = np.flatnonzero(matrix.max(axis=1).toarray().ravel() > 0)
+        matrix = matrix[rows]
+        matrix.data /= abs(matrix).max(axis=1).toarray().ravel().repeat(np.diff(matrix.indptr))
+    return matrix, rows, columns
+
+
 def undominated(matrix: sparse.csr_array) -> Bools:
     """Which entries of x are left after iterated dominance.
 

@@ -5,9 +5,12 @@ import math
 
 import numpy as np
 
-from ce_envs.errors import check_number
-from ce_envs.games.catalogue.grids import Shape, action_grid, any_shape, equal_shape, generator
+from ce_envs.arrays import Ints
+from ce_envs.errors import GameError, check_choice, check_integer, check_number
+from ce_envs.games.catalogue.grids import Shape, action_grid, any_shape, equal_shape, generator, wants_table
 from ce_envs.games.catalogue.registry import register
+from ce_envs.games.compact.congestion import CongestionGame, check_congestion
+from ce_envs.games.compact.polymatrix import PolymatrixGame, check_matrices
 from ce_envs.games.game import Game
 
 
@@ -51,21 +54,62 @@ def potential(players: int | None = None, actions: int | Shape = 3, seed: int = 
 
 
 @register("random", "many_player")
-def polymatrix(players: int | None = None, actions: int | Shape = 3, seed: int = 0) -> Game:
+def polymatrix(
+    players: int | None = None, actions: int | Shape = 3, seed: int = 0, table: bool | None = None
+) -> Game:
     """Each player earns the sum of a random two-player game against each of the others."""
-    shape = any_shape(players, actions, default_players=3)
-    rng = generator(seed)
+    shape, rng = any_shape(players, actions, default_players=3, crowd=True), generator(seed)
+    if not wants_table(table, shape):
+        check_matrices(math.perm(len(shape), 2), sum(shape) ** 2 - sum(count**2 for count in shape))
+        return _random_matrices(shape, np.argwhere(~np.eye(len(shape), dtype=bool)), rng)
     payoffs = np.zeros((len(shape), *shape))
     for pair in itertools.permutations(range(len(shape)), 2):
         payoffs[pair[0]] += rng.random([count if seat in pair else 1 for seat, count in enumerate(shape)])
     return Game(payoffs)
 
 
+@register("random", "many_player")
+def graphical_polymatrix(
+    players: int = 4, actions: int = 3, neighbours: int = 2, graph: str = "ring", seed: int = 0
+) -> Game:
+    """Each player earns the sum of a random two-player game against each neighbour: the nearest `neighbours`
+    on a `ring`, or with `graph=random` the two beside it on each of `neighbours` / 2 shuffled rings."""
+    shape, rng = equal_shape(players, actions, crowd=True), generator(seed)
+    check_choice("graph", graph, ("ring", "random"))
+    if check_integer("neighbours", neighbours, 2, players) % 2:
+        raise GameError(f"neighbours must be even, got {neighbours}")
+    check_matrices(players * neighbours, players * neighbours * actions**2)
+    links = []
+    for distance in range(1, neighbours // 2 + 1):
+        ring, step = (
+            (np.arange(players), distance) if graph == "ring" else (np.argsort(rng.random(players)), 1)
+        )
+        links += [ring * players + np.roll(ring, step), ring * players + np.roll(ring, -step)]
+    return _random_matrices(shape, np.column_stack(np.divmod(np.unique(links), players)), rng)
+
+
+def _random_matrices(shape: Shape, pairs: Ints, rng: np.random.Generator) -> PolymatrixGame:
+    """A matrix is drawn with the earlier seat's actions as its rows, as it is for a table."""
+    if len(set(shape)) > 1:
+        drawn = [
+            rng.random((shape[i], shape[j])) if i < j else rng.random((shape[j], shape[i])).T
+            for i, j in pairs
+        ]
+        return PolymatrixGame(shape, pairs, drawn)
+    matrices, is_later = rng.random((len(pairs), shape[0], shape[0])), pairs[:, 0] > pairs[:, 1]
+    matrices[is_later] = matrices[is_later].transpose(0, 2, 1)
+    return PolymatrixGame(shape, pairs, matrices)
+
+
 @register("random", "potential", "symmetric", "many_player")
-def congestion(players: int = 3, actions: int = 3, seed: int = 0) -> Game:
+def congestion(players: int = 3, actions: int = 3, seed: int = 0, table: bool | None = None) -> Game:
     """Each player picks a road, whose random cost rises with every user."""
-    road = action_grid(equal_shape(players, actions))
+    shape = equal_shape(players, actions, crowd=True)
+    check_congestion([players] * actions)
     costs = generator(seed).random((actions, players)).cumsum(axis=1)
+    if not wants_table(table, shape):
+        return CongestionGame([[[road] for road in range(actions)]] * players, costs)
+    road = action_grid(shape)
     users = sum(road == other for other in road)
     return Game(-costs[road, users - 1])
 

@@ -52,6 +52,11 @@ class AdjustedGame(CompactGame):
         ranges = self.original.payoff_ranges
         return (ranges > ranges[:, :1]).astype(np.float64) if self.is_normalized else ranges
 
+    def _arguments(self) -> dict[str, Any]:
+        orders = [order[:count] for order, count in zip(self.orders.tolist(), self.num_actions, strict=True)]
+        adjustments = {"normalized": self.is_normalized, "orders": orders}
+        return {"kind": self.original.kind, **self.original._arguments(), **adjustments}
+
     def _data(self) -> tuple[NDArray[Any], ...]:
         original = np.frombuffer(self.original.digest.encode(), np.uint8)
         return original, np.array(self.is_normalized), self.orders

@@ -2,10 +2,12 @@
 
 import hashlib
 import math
+import os
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from functools import cached_property
 from importlib import import_module
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
@@ -14,10 +16,12 @@ from numpy.typing import ArrayLike, NDArray
 from ce_envs.arrays import Floats, Ints
 from ce_envs.errors import GameError
 from ce_envs.games.checks import checked_strategies
+from ce_envs.games.compact.counts import profiles_of
 from ce_envs.games.compact.usage import Usage
 from ce_envs.games.display import Layout, player_layout
+from ce_envs.games.formats import write_document
 from ce_envs.games.game import Game, Labels, frozen_copy
-from ce_envs.games.limits import MAX_PAYOFFS, MAX_PLAYERS, check_crowd, crowd_text, fits_table
+from ce_envs.games.limits import check_crowd, check_table, crowd_text, fits_table
 
 if TYPE_CHECKING:
     from ce_envs.compiled import Program
@@ -64,6 +68,10 @@ class CompactGame(Game, ABC):
     @abstractmethod
     def _data(self) -> tuple[NDArray[Any], ...]:
         """Arrays that, with the kind and the numbers of actions, fix every payoff."""
+
+    @abstractmethod
+    def _arguments(self) -> dict[str, Any]:
+        """What a file holds beside the names: the arguments with which the kind's class makes this game."""
 
     @property
     def num_actions(self) -> tuple[int, ...]:
@@ -146,13 +154,18 @@ class CompactGame(Game, ABC):
         self.against_actions(np.ascontiguousarray(profiles), payoffs).execute()
         return payoffs
 
+    def payoffs_against_counts(self, others: Ints) -> Floats:
+        """[action, vector]: in an anonymous game, a player's payoffs for count vectors of the others."""
+        payoffs = np.empty((self.num_actions[0], len(others)))
+        for first in range(0, len(others), self._batch_size):
+            counts = others[first : first + self._batch_size].copy()
+            counts[:, 0] += 1  # The player itself, in seat 0.
+            payoffs[:, first : first + len(counts)] = self._payoffs_against(profiles_of(counts))[:, 0].T
+        return payoffs
+
     def to_table(self) -> Game:
         """The same game as a table, with its names and its `default_scale`."""
-        if not self.fits_table:
-            raise GameError(
-                f"this needs a table of payoffs, and a game of {crowd_text(self.num_actions)} is too large "
-                f"for one: a table has at most {MAX_PLAYERS} players and {MAX_PAYOFFS:,} payoffs"
-            )
+        check_table(self.num_actions)
         shape, size = self.num_actions, math.prod(self.num_actions)
         strides = size // np.cumprod(shape)
         table = np.empty((self.num_players, size))
@@ -178,6 +191,19 @@ class CompactGame(Game, ABC):
         """The game in which that player's action k is what was action `order[k]`."""
         old, actions = self._reordered(player, order)
         return self._adjusted(False, {player: old}, actions)
+
+    def save(self, path: str | os.PathLike[str], *, outcomes: bool = False) -> None:
+        """Write a `.json` file, atomically and to the last bit. Other formats get the table, if it fits."""
+        if Path(path).suffix.lower() == ".json" and not outcomes:
+            write_document(path, self._document())
+        elif self.fits_table:
+            super().save(path, outcomes=outcomes)
+        else:
+            raise GameError(f"{path}: only a .json file can hold a game that is too large for a table")
+
+    def _document(self) -> dict[str, Any]:
+        names = {"name": self.name, "players": self.players, "actions": self.actions}
+        return {"kind": self.kind, **names, **self._arguments()}
 
     def _adjusted(self, normalise: bool, orders: dict[int, Ints], actions: Sequence[Labels]) -> "CompactGame":
         from ce_envs.games.compact.adjusted import AdjustedGame

@@ -20,17 +20,19 @@ class CongestionGame(RouteGame):
     flat_costs: Floats
     """Each resource's costs, end to end. It has one for each possible user, so they line up with the uses."""
 
-    def __init__(self, routes: Routes, costs: ByResource, **names: Any) -> None:
-        resources, rows = read_resources("costs", costs)
-        usage = read_routes(routes, resources)
+    def __init__(
+        self, routes: Routes, costs: ByResource, resources: Labels | None = None, **names: Any
+    ) -> None:
+        keys, rows = read_resources("costs", costs)
+        usage = read_routes(routes, keys, resources)
         users = np.bincount(usage.uses.resources, minlength=len(rows)).tolist()
-        for resource, row, count in zip(resources, rows, users, strict=True):
+        for resource, row, count in zip(keys, rows, users, strict=True):
             if len(row) < count:
                 raise GameError(
                     f"costs[{resource!r}] needs a cost for each number of users from 1 to {count:,}, "
                     f"but has {len(row):,}"
                 )
-        check_steps(sum(3 * count**2 for count in users))
+        check_congestion(users)
         needed = [row[:count] for row, count in zip(rows, users, strict=True)]
         self._keep(usage=usage, flat_costs=np.concatenate([[], *needed]))
         super().__init__(np.diff(usage.first_routes).tolist(), **names)
@@ -39,6 +41,9 @@ class CongestionGame(RouteGame):
     def costs(self) -> list[Floats]:
         """`costs[r][k - 1]` is what each of k users of resource r pays, up to the most that it can have."""
         return np.split(self.flat_costs, self.usage.uses.starts[1:])[:-1]
+
+    def _arguments(self) -> dict[str, Any]:
+        return super()._arguments() | {"costs": self.costs}
 
     def _data(self) -> tuple[NDArray[Any], ...]:
         return self.usage.first_steps, self.usage.steps, self.flat_costs
@@ -51,6 +56,11 @@ class CongestionGame(RouteGame):
             return np.concatenate([[], *(extreme.accumulate(row[::-1])[::-1] for row in self.costs)])[places]
 
         return from_here_on(np.minimum), from_here_on(np.maximum)
+
+
+def check_congestion(users: Sequence[int]) -> None:
+    """Refuse a game in which too many players can use the same resources."""
+    check_steps(sum(3 * count**2 for count in users))
 
 
 def congestion_game(

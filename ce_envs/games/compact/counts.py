@@ -41,9 +41,24 @@ def rank_terms(players: int, actions: int) -> Ints:
     return terms
 
 
+def ranks_of(counts: Ints) -> Ints:
+    """The rank of each of these count vectors."""
+    return np.asarray(_terms_of(counts, 0).sum(axis=1))
+
+
 def ranks_with_one_more(counts: Ints) -> Ints:
     """[vector, action]: the rank of each of these count vectors after a player on that action has joined."""
-    tails, actions = counts[:, ::-1].cumsum(axis=1)[:, ::-1], np.arange(counts.shape[1])
-    terms = rank_terms(int(tails.max()) + 1, len(actions))
-    before = terms[actions, tails]
-    return np.asarray(before.sum(axis=1, keepdims=True) + (terms[actions, tails + 1] - before).cumsum(axis=1))
+    terms = _terms_of(counts, 0)
+    return np.asarray(terms.sum(axis=1, keepdims=True) + (_terms_of(counts, 1) - terms).cumsum(axis=1))
+
+
+def _terms_of(counts: Ints, added: int) -> Ints:
+    tails = counts[:, ::-1].cumsum(axis=1)[:, ::-1] + added
+    terms = rank_terms(int(tails.max(initial=0)), counts.shape[1])
+    return np.asarray(terms[np.arange(len(terms)), tails])
+
+
+def profiles_of(counts: Ints) -> Ints:
+    """[vector, seat]: for each count vector, the action profile that is in rising order."""
+    actions = np.tile(np.arange(counts.shape[1]), len(counts))
+    return np.repeat(actions, counts.ravel()).reshape(len(counts), -1)

@@ -1,7 +1,6 @@
 """What congestion and routing games share: players choose routes, and pay for the resources on them."""
 
 import math
-import numbers
 import reprlib
 from abc import abstractmethod
 from collections.abc import Hashable, Iterable, Mapping, Sequence, Set
@@ -13,9 +12,10 @@ from numpy.typing import ArrayLike
 
 from ce_envs.arrays import Floats, Ints
 from ce_envs.errors import GameError
-from ce_envs.games.checks import checked_items, checked_text, real_array
+from ce_envs.games.checks import checked_items, checked_labels, real_array
 from ce_envs.games.compact.base import CompactGame
 from ce_envs.games.compact.usage import Usage, starts_of
+from ce_envs.games.game import Labels
 from ce_envs.games.limits import check_crowd, check_numbers
 
 Routes: TypeAlias = Sequence[Sequence[Iterable[Hashable]]]
@@ -55,6 +55,9 @@ class RouteGame(CompactGame):
             return self.to_table().payoff_ranges
         return super().payoff_ranges
 
+    def _arguments(self) -> dict[str, Any]:
+        return {"resources": self.resources, "routes": self.routes}
+
     def _bounds(self) -> Floats:
         usage, uses = self.usage, self.usage.uses
         demands, route_count = usage.demands[uses.players], usage.first_routes[-1]
@@ -73,6 +76,7 @@ class RouteGame(CompactGame):
 
 def read_resources(what: str, rows: ByResource) -> tuple[list[Hashable], list[Floats]]:
     """The resources, which are a mapping's keys or a list's places, and the finite numbers given for each."""
+    check_numbers(f"its {what}", getattr(rows, "size", 0))  # A broadcast view is small until it is converted.
     listed = dict(rows) if isinstance(rows, Mapping) else dict(enumerate(checked_items(what, rows)))
     arrays, total = [], 0
     for resource, row in listed.items():
@@ -84,11 +88,17 @@ def read_resources(what: str, rows: ByResource) -> tuple[list[Hashable], list[Fl
     return list(listed), arrays
 
 
-def read_routes(routes: Routes, resources: list[Hashable], demands: ArrayLike | None = None) -> Usage:
-    """Check the routes, and lay them end to end. By default every demand is 1."""
+def read_routes(
+    routes: Routes, resources: list[Hashable], names: Labels | None, demands: Floats | None = None
+) -> Usage:
+    """Check the routes, and lay them end to end. They may call resources by `names`. Demands default to 1."""
     players = checked_items("routes", routes)
     check_crowd(len(players))
-    number_of = {resource: number for number, resource in enumerate(resources)}
+    labels = checked_labels(
+        "names of resources", map(str, resources) if names is None else names, len(resources)
+    )
+    number_of: dict[Hashable, int] = {} if names is None else {label: k for k, label in enumerate(labels)}
+    number_of |= {resource: number for number, resource in enumerate(resources)}
     known: dict[int, tuple[Ints, Ints]] = {}  # A crowd often shares one list of routes.
     route_count = step_count = 0
     for seat, own in enumerate(players):
@@ -97,15 +107,14 @@ def read_routes(routes: Routes, resources: list[Hashable], demands: ArrayLike | 
         route_count, step_count = route_count + len(known[id(own)][0]), step_count + len(known[id(own)][1])
         check_numbers("its routes", max(route_count, step_count))
     lengths, steps = zip(*(known[id(own)] for own in players), strict=True)
-    weights = np.ones(len(players)) if demands is None else real_array("demands", demands)
+    weights = np.ones(len(players)) if demands is None else demands
     if weights.shape != (len(players),):
         raise GameError(f"expected a demand for each of {len(players):,} players, got shape {weights.shape}")
     if not (valid := np.isfinite(weights) & (weights >= 0)).all():
         seat = int(valid.argmin())
         raise GameError(f"demands must be finite and not negative, but demands[{seat}] is {weights[seat]}")
-    names = tuple(checked_text("a resource's name", str(resource)) for resource in resources)
     first_routes, first_steps = starts_of([*map(len, lengths)]), starts_of(np.concatenate(lengths))
-    return Usage(names, weights, first_routes, first_steps, np.concatenate(steps))
+    return Usage(labels, weights, first_routes, first_steps, np.concatenate(steps))
 
 
 def _read_own_routes(place: str, routes: object, number_of: Mapping[Hashable, int]) -> tuple[Ints, Ints]:
@@ -114,16 +123,23 @@ def _read_own_routes(place: str, routes: object, number_of: Mapping[Hashable, in
     for action, route in enumerate(checked_items(place, routes)):
         where = f"{place}[{action}]"
         listed = checked_items(where, sorted(route, key=repr) if isinstance(route, Set) else route)
-        for resource in listed:
-            if isinstance(resource, bool) or not isinstance(resource, Hashable) or resource not in number_of:
-                shown = int(resource) if isinstance(resource, np.integer) else resource
-                numbered = all(isinstance(key, numbers.Integral) for key in number_of)
-                hint = f"; there are {len(number_of):,}, numbered from 0" * numbered
-                raise GameError(f"{where} has the unknown resource {reprlib.repr(shown)}{hint}")
-        if len(set(listed)) < len(listed):
+        own = [_number(where, resource, number_of) for resource in listed]
+        if len(set(own)) < len(own):
             raise GameError(f"{where} lists a resource twice: {reprlib.repr(route)}")
-        lengths.append(len(listed))
-        steps += [number_of[resource] for resource in listed]
+        lengths.append(len(own))
+        steps += own
+        check_numbers("its routes", max(len(lengths), len(steps)))
     if not lengths:
         raise GameError(f"{place} is empty: every player needs at least one route")
     return np.array(lengths, np.int64), np.array(steps, np.int64)
+
+
+def _number(where: str, resource: Any, number_of: Mapping[Hashable, int]) -> int:
+    try:
+        if type(resource) not in (bool, np.bool_):  # A mask over the resources is not a route.
+            return number_of[resource]
+    except (KeyError, TypeError):
+        pass
+    shown = resource.item() if isinstance(resource, np.generic) else resource
+    known = reprlib.repr(list(number_of))
+    raise GameError(f"{where} has the unknown resource {reprlib.repr(shown)}; the costs are for {known}")

@@ -37,6 +37,13 @@ def starts_of(lengths: ArrayLike) -> Ints:
     return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
 
 
+def padded_rows(items: Ints, lengths: Ints) -> Ints:
+    """The items in rows of these lengths, padded with -1."""
+    rows = np.full((len(lengths), lengths.max()), -1)
+    rows[np.arange(lengths.max()) < lengths[:, None]] = items
+    return rows
+
+
 @dataclass(frozen=True, eq=False)
 class Usage:
     """Each action is a *route*, whose *steps* are resources. A resource's *load* sums its users' demands.
@@ -90,10 +97,8 @@ class Usage:
     def visible(self) -> Ints:
         """[seat, place]: the resources on any of a seat's routes, in rising order and padded with -1."""
         counts = np.bincount(self.uses.players, minlength=len(self.demands))
-        visible = np.full((len(counts), counts.max()), -1)
         by_player = np.argsort(self.uses.players, kind="stable")
-        visible[np.arange(counts.max()) < counts[:, None]] = self.uses.resources[by_player]
-        return frozen_copy(visible)
+        return frozen_copy(padded_rows(self.uses.resources[by_player], counts))
 
     def routes_of(self, seat: int) -> list[list[int]]:
         """The resources on each of a seat's routes."""

@@ -1,6 +1,5 @@
 """Games as JSON: an object with `payoffs` and optional names, or the bare nested lists."""
 
-import difflib
 import json
 import reprlib
 from typing import Any
@@ -9,22 +8,27 @@ import numpy as np
 
 from ce_envs.arrays import Floats
 from ce_envs.errors import GameError
-from ce_envs.games.checks import check_layout, real_array
+from ce_envs.games.checks import check_keys, check_layout, real_array
 from ce_envs.games.formats.numerals import parse_number
 from ce_envs.games.limits import MAX_NESTING, MAX_PAYOFFS
-from ce_envs.games.parts import Draft, Parts
+from ce_envs.games.parts import Document, Draft, Parts
 
 FORMAT_VERSION = 1
+COMPACT_VERSION = 2
+"""Games without tables came with version 2. Tables are still written as 1, which every release reads."""
 _TOO_DEEP = f"lists are nested more than {MAX_NESTING} deep"
 
 
-def read(content: bytes) -> Draft:
-    """The game in an object, or in bare nested lists."""
+def read(content: bytes) -> Draft | Document:
+    """The table in an object or in bare nested lists, or the object of a game without a table."""
     if content.count(b",") > 2 * MAX_PAYOFFS:  # At worst, every payoff comes with an action's name.
         raise GameError(f"the game is too large: the limit is {MAX_PAYOFFS:,} payoffs")
     document = parse_json(content.decode("utf-8-sig"))
     if not isinstance(document, dict):
         return Draft(_read_table(document))
+    if "kind" in document and "payoffs" not in document:
+        _check_version(document, COMPACT_VERSION, "without tables")
+        return document
     names = read_header(document)
     if "payoffs" not in document:
         raise GameError(f"expected the key 'payoffs', found {reprlib.repr(list(document))}")
@@ -33,8 +37,17 @@ def read(content: bytes) -> Draft:
 
 def write(game: Parts) -> bytes:
     """An object with one key on each line."""
-    fields = header(game) | {"payoffs": game.payoffs.tolist()}
-    lines = (f'  "{key}": {json.dumps(value, ensure_ascii=False)}' for key, value in fields.items())
+    return _object_text(header(game) | {"payoffs": game.payoffs})
+
+
+def write_document(document: Document) -> bytes:
+    """A game without a table, with one key on each line."""
+    return _object_text({"format_version": COMPACT_VERSION} | document)
+
+
+def _object_text(fields: dict[str, Any]) -> bytes:
+    encoder = json.JSONEncoder(ensure_ascii=False, default=np.ndarray.tolist)
+    lines = (f'  "{key}": {encoder.encode(value)}' for key, value in fields.items())
     return ("{\n" + ",\n".join(lines) + "\n}\n").encode()
 
 
@@ -50,18 +63,17 @@ def header(game: Parts) -> dict[str, object]:
 
 def read_header(document: dict[str, Any]) -> dict[str, Any]:
     """The names in a document, once its version is known to be one that we read."""
-    version = document.get("format_version", FORMAT_VERSION)
-    if version not in (FORMAT_VERSION, str(FORMAT_VERSION)):
-        raise GameError(
-            f"format_version is {reprlib.repr(version)}; this release of ce_envs reads {FORMAT_VERSION}"
-        )
-    missing = [key for key in Draft._fields if key not in document]
-    for key in sorted(
-        document.keys() - Draft._fields
-    ):  # Other keys are the user's own, unless they are typos.
-        if meant := difflib.get_close_matches(key, missing, n=1, cutoff=0.85):
-            raise GameError(f"unknown key {key!r}; did you mean {meant[0]!r}?")
+    _check_version(document, FORMAT_VERSION, "with tables")
+    check_keys(document, Draft._fields)
     return {key: document[key] for key in Draft._fields[1:] if key in document}
+
+
+def _check_version(document: Document, known: int, games: str) -> None:
+    if (version := document.get("format_version", known)) not in (known, str(known)):
+        raise GameError(
+            f"format_version is {reprlib.repr(version)}; this release of ce_envs reads {known} "
+            f"for games {games}"
+        )
 
 
 def parse_json(text: str) -> Any:

@@ -18,10 +18,10 @@ _LIFT = 1e-180
 
 
 class LeaveOneOut(Program):
-    """Its caller fills `present`, `chances` and the start of `values`, calls it, and reads `results`.
+    """Its caller fills `chances` and the start of `values`, calls it, and reads `results`.
 
     Attributes:
-        present: [1]: how many players there are, from 1 to `most_players`.
+        present: [1]: how many players there are. The caller may lower it from `most_players`, down to 1.
         chances: [player, action].
         values: By rank, for each count vector of all players but one. It is overwritten.
         results: [player]: the expected value under the others' chances.
@@ -53,6 +53,7 @@ class LeaveOneOut(Program):
             most_players=players,
             run_count=len(runs),
             room=2 * sizes[-1] + _DEPTH,
+            present=np.array([players]),
             sizes=sizes,
             runs=runs,
         )
@@ -64,7 +65,8 @@ class LeaveOneOut(Program):
         while depth >= 0:
             first, end, place = pending[depth, 0], pending[depth, 1], pending[depth, 2]
             if end - first == 1:
-                self.results[first] = self.values[place] - lift
+                result = self.values[place] - lift
+                self.results[first] = result if abs(result) > lift else 0.0
                 depth -= 1
                 continue
             middle, length = (first + end) // 2, self.sizes[end - first - 1]
