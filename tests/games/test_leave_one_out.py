@@ -8,7 +8,7 @@ from ce_envs import games
 
 
 def distribution(sizes, chances):
-    """The distribution of a sum of independent terms, each of which is its size with its chance, or else 0."""
+    """The distribution of a sum of independent terms, each its size with its chance, or else 0."""
     total = np.ones(1)
     for size, chance in zip(sizes, chances, strict=True):
         total = np.convolve(total, [1 - chance, *[0] * (size - 1), chance])

@@ -1,6 +1,7 @@
 """Dilemmas and crowds, for any number of players."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -44,7 +45,7 @@ def volunteers_dilemma(
 def many_player_chicken(players: int = 3, table: bool | None = None) -> Game:
     """Daring pays 7 to a lone darer and 0 otherwise; yielding pays 6 if all yield and 2 otherwise."""
 
-    def payoff(yields: Grid, total: Grid) -> ArrayLike:
+    def payoff(yields: Grid, total: Grid) -> Any:
         rivals_yield = total - yields == players - 1
         return np.where(yields, 2 + 4 * rivals_yield, 7 * rivals_yield)
 
@@ -66,8 +67,8 @@ def minority_game(players: int = 5) -> Game:
     """Each picks a side, and those on the side with fewer than half of the players get 1. Whatever most
     players expect turns out wrong."""
 
-    def payoff(right: Grid, total: Grid) -> ArrayLike:
-        return np.less(2 * np.where(right, total, players - total), players)
+    def payoff(right: Grid, total: Grid) -> Any:
+        return 2 * np.where(right, total, players - total) < players
 
     return _two_sided(players, ("left", "right"), False, payoff)
 
