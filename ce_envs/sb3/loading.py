@@ -34,7 +34,12 @@ _ALGORITHMS = (
 def load_model(path: str | os.PathLike[str], algorithm: type[BaseAlgorithm] | None) -> BaseAlgorithm:
     """The model saved at `path`, loaded by `algorithm` or else by the one that saved it."""
     name = os.fspath(path)
-    saved, _, _ = load_from_zip_file(name, device="cpu")
+    try:
+        saved, _, _ = load_from_zip_file(name, device="cpu")
+    except FileNotFoundError:
+        raise InputError(f"there is no saved model {name}") from None
+    except ValueError as error:
+        raise InputError(f"{name} is not a saved model: {error}") from error
     if not saved or "policy_class" not in saved:
         raise InputError(f"{name} does not hold a whole model: write it with model.save")
     algorithm = algorithm or _algorithm_of(saved, name)

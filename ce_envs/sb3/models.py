@@ -1,28 +1,25 @@
 """A trained Stable-Baselines3 model as an agent that no longer learns."""
 
-import copy
 import os
+from dataclasses import replace
 from typing import Any
 
-import numpy as np
-from gymnasium.spaces import Discrete, flatdim
 from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.vec_env import VecNormalize
 
-from ce_envs.agents.protocol import FEEDBACK_LEVELS, Agent, Feedback, Seat
-from ce_envs.arrays import Floats, Floats32
-from ce_envs.engine.observations import visible_entries
+from ce_envs.agents.protocol import FEEDBACK_LEVELS
+from ce_envs.agents.trained.agent import TrainedAgent
 from ce_envs.errors import InputError, check_choice
 from ce_envs.sb3.loading import load_model, load_vec_normalize
-from ce_envs.sb3.networks import FrozenNetwork
-from ce_envs.sb3.training import Training
+from ce_envs.sb3.networks import frozen_network, readout_of
+from ce_envs.sb3.training import conditions_of, is_maskable
 
 
-class ModelAgent:
-    """An agent factory that plays what `model.predict(..., deterministic=False)` would, or refuses.
+class ModelAgent(TrainedAgent):
+    """An agent factory that plays what `model.predict` would in the model's environment, or refuses.
 
-    It declares the model's probabilities; a model trained in mixed mode plays the weights that it draws.
-    The policy and any `VecNormalize` statistics are copied, so further training does not change the agent.
+    It declares the model's probabilities; a model whose actions are weights plays those that it draws.
+    The policy and any normalising statistics are copied, so further training does not change the agent.
 
     Args:
         model: A model, or the path of a saved one. A saved model can run code: load only your own.
@@ -31,6 +28,8 @@ class ModelAgent:
         shared: Whether it was trained on a `SelfPlayVecEnv`. Only a model saved with ce_envs 0.1.0 needs it.
         env: An environment that is wrapped as the model's was in training. By default, the model's own.
         vec_normalize: Instead of `env`, the model's `VecNormalize`, or the path of the saved one.
+        deterministic: As for `predict`. A model whose actions are weights then plays them without noise,
+            which is still a mixed strategy. A discrete one plays only its likeliest action.
     """
 
     def __init__(
@@ -42,9 +41,12 @@ class ModelAgent:
         *,
         env: Any = None,
         vec_normalize: VecNormalize | str | os.PathLike[str] | None = None,
+        deterministic: bool = False,
     ) -> None:
         if feedback is not None:
             check_choice("feedback level", feedback, FEEDBACK_LEVELS)
+        if not isinstance(deterministic, bool):
+            raise InputError(f"deterministic must be true or false, got {deterministic!r}")
         if isinstance(model, str | os.PathLike):
             model = load_model(model, algorithm)
         elif not isinstance(model, BaseAlgorithm):
@@ -52,55 +54,11 @@ class ModelAgent:
         if not type(model).predict.__module__.startswith(("stable_baselines3.", "sb3_contrib.")):
             raise InputError(f"{type(model).__name__} has a predict of its own: wrap that in an agent")
         statistics = None if vec_normalize is None else load_vec_normalize(vec_normalize)
-        self._training = Training(model, env, statistics, feedback, shared)
-        self._network = FrozenNetwork(model)
-        self._discrete = isinstance(model.action_space, Discrete)
-        self.__name__ = f"frozen_{type(model).__name__.lower()}"
-
-    def __call__(self, seat: Seat) -> Agent:
-        """The model in this seat, with no memory of any earlier match."""
-        return _FrozenModel(self._network, self._training, self._discrete, seat)
-
-
-class _FrozenModel:
-    def __init__(self, network: FrozenNetwork, training: Training, discrete: bool, seat: Seat) -> None:
-        self._network, self._training, self._discrete = network, training, discrete
-        self._transforms = copy.deepcopy(training.transforms)
-        self._memory: Any = None
-        self._random = np.random.default_rng(seat.seed)
-        self.check_seat(seat)
-
-    def check_seat(self, seat: Seat) -> None:
-        """Raise if the model cannot play in this seat; otherwise find its inputs in the observations."""
-        view = self._training.view_for(seat)
-        self._seat, self._width = seat, flatdim(seat.observation_space)
-        counts = seat.action_counts or (seat.num_actions,) * seat.num_players
-        given, wanted = FEEDBACK_LEVELS.index(seat.feedback), FEEDBACK_LEVELS.index(view.feedback)
-        self._entries = np.array(
-            visible_entries(counts, seat.index, given, self._width, seat.signal, wanted), np.intp
+        conditions = conditions_of(model, env, statistics, feedback, shared)
+        super().__init__(
+            f"frozen_{type(model).__name__.lower()}",
+            frozen_network(model, deterministic),
+            replace(readout_of(model, deterministic), spare=conditions.spare_actions(is_maskable(model))),
+            conditions,
+            model.num_timesteps,
         )
-
-    def act(self, observation: Floats32) -> Floats:
-        """The model's strategy."""
-        if np.shape(observation) != (self._width,):
-            raise InputError(
-                f"this model is seated for observations of {self._width} entries, but got shape "
-                f"{np.shape(observation)}: give it the game, feedback and history of its training"
-            )
-        seat, inputs = self._seat, np.zeros(self._training.inputs, np.float32)
-        inputs[: len(self._entries)] = np.take(observation, self._entries)
-        if self._training.shared:
-            inputs[seat.index - seat.num_players] = 1
-        for transform in self._transforms:
-            inputs = transform(inputs)
-        outputs, self._memory = self._network.move(inputs, self._memory, self._random)
-
-        # As in `SelfPlayVecEnv`, a smaller player's action wraps around, and its spare weights are ignored.
-        n = seat.num_actions
-        if self._discrete:
-            return np.asarray(np.bincount(np.arange(len(outputs)) % n, outputs), np.float64)
-        weights = outputs[:n]
-        return np.asarray(weights / weights.sum()) if weights.any() else np.full(n, 1 / n)
-
-    def observe(self, feedback: Feedback) -> None:
-        """Learn nothing."""

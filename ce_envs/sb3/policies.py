@@ -1,17 +1,21 @@
 """The reference learners behind Stable-Baselines3's `predict`."""
 
-from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
+from gymnasium import Env
+from gymnasium.spaces import Box
+from gymnasium.wrappers import NormalizeObservation
 from stable_baselines3.common.vec_env import VecEnv
 
 from ce_envs.agents.protocol import AgentFactory, AgentLike, Feedback, ObservationLayout, Seat, close
 from ce_envs.agents.registry import as_factory, make_agent
+from ce_envs.agents.trained.views import View
+from ce_envs.agents.trained.wrappers import Wrapping
 from ce_envs.arrays import Bools, Floats, Floats32, as_distribution
 from ce_envs.errors import InputError, check_integer
-from ce_envs.sb3.views import View
-from ce_envs.sb3.wrappers import Wrapping
+
+_ATTRIBUTES = ("game", "seat", "max_cycles")
 
 
 class LearnerPolicy:
@@ -28,7 +32,11 @@ class LearnerPolicy:
     """
 
     def __init__(self, agent: AgentLike, env: Any, seed: int | None = None) -> None:
-        self._wrapping, self._shape = Wrapping.of(env), env.observation_space.shape
+        if not isinstance(env, Env | VecEnv):
+            raise InputError(f"env must be a Gymnasium environment or a VecEnv, got {env!r}")
+        self._wrapping, self._shape = Wrapping.of(env), cast(Any, env).observation_space.shape
+        if any(isinstance(wrapper, NormalizeObservation) for wrapper in self._wrapping.wrappers):
+            raise InputError("NormalizeObservation keeps no original observation: use VecNormalize")
         space = self._wrapping.core.observation_space
         layout = ObservationLayout.of(space)
         if layout is None:
@@ -37,34 +45,17 @@ class LearnerPolicy:
             raise InputError(
                 f"LearnerPolicy needs an environment with 'full' feedback, not {layout.feedback!r}"
             )
-        try:
-            games, indices, lengths = (_per_copy(env, name) for name in ("game", "seat", "max_cycles"))
-        except AttributeError:
-            raise InputError(
-                "LearnerPolicy plays one seat: give it ce_envs/RepeatedGame-v0 or a SeatVecEnv"
-            ) from None
-        if layout.action_counts != games[0].num_actions:
+        if not _is_one_seat(env):
+            raise InputError("LearnerPolicy plays one seat: give it ce_envs/RepeatedGame-v0 or a SeatVecEnv")
+        if layout.padded:
             raise InputError(
                 "LearnerPolicy cannot read padded observations: make the environment without pad_to"
             )
-        self._seats = [
-            Seat(
-                num_actions=game.num_actions[index],
-                num_players=game.num_players,
-                index=index,
-                rounds=rounds,
-                payoff_range=tuple(game.payoff_ranges[index].tolist()),
-                feedback="full",
-                observation_space=space,
-                seed=0,
-                action_counts=game.num_actions,
-                signal=layout.signal,
-                action_names=game.actions[index],
-                all_action_names=game.actions,
-            )
-            for game, index, rounds in zip(games, indices, lengths, strict=True)
-        ]
-        self._mixed: bool = layout.mixed
+        if isinstance(env.action_space, Box) and not (layout.mixed or layout.history):
+            raise InputError("in sampled mode LearnerPolicy needs a history, to see which action was drawn")
+        self._env, self._space, self._signal = env, space, layout.signal
+        self._view = View.of_seat(self._seat(0))
+        self._mixed, self._gives_weights = layout.mixed, isinstance(env.action_space, Box)
         self._factory, self._random = as_factory(agent), np.random.default_rng(seed)
         self._episodes: dict[int, _Episode] = {}
 
@@ -93,9 +84,32 @@ class LearnerPolicy:
         while self._episodes:
             close(self._episodes.popitem()[1].agent)
 
+    def _seat(self, copy: int, seed: int = 0) -> Seat:
+        """A copy's seat in its present episode, whose game may be another than the last one's."""
+        env = self._env
+        game, index, rounds = (
+            env.get_attr(name, copy % env.num_envs)[0]
+            if isinstance(env, VecEnv)
+            else env.get_wrapper_attr(name)
+            for name in _ATTRIBUTES
+        )
+        return Seat(
+            num_actions=game.num_actions[index],
+            num_players=game.num_players,
+            index=index,
+            rounds=rounds,
+            payoff_range=tuple(game.payoff_ranges[index].tolist()),
+            feedback="full",
+            observation_space=self._space,
+            seed=seed,
+            action_counts=game.num_actions,
+            signal=self._signal,
+            action_names=game.actions[index],
+            all_action_names=game.actions,
+        )
+
     def _move(self, copy: int, observation: Floats32, start: bool) -> Any:
-        seat = self._seats[copy % len(self._seats)]
-        view, episode = View.of_seat(seat), self._episodes.get(copy)
+        view, episode = self._view, self._episodes.get(copy)
         if not view.could_show(observation):
             raise InputError(
                 f"this is not an observation of {view}: "
@@ -105,12 +119,12 @@ class LearnerPolicy:
         if episode is None or start or nothing_played:
             if episode is not None:
                 close(episode.agent)
-            seat = replace(seat, seed=int(self._random.integers(2**31)))
+            seat = self._seat(copy, int(self._random.integers(2**31)))
             episode = self._episodes[copy] = _Episode(self._factory, seat, self._mixed)
         else:
             episode.learn(observation)
         strategy = episode.act(observation, self._random)
-        return strategy if self._mixed else episode.action
+        return strategy if self._gives_weights else episode.action
 
 
 class _Episode:
@@ -155,9 +169,8 @@ class _Episode:
         return np.asarray(np.minimum(low + np.asarray(scaled, np.float64) * (high - low), high))
 
 
-def _per_copy(env: Any, name: str) -> list[Any]:
-    if not isinstance(env, VecEnv):
-        return [env.get_wrapper_attr(name)]
-    if not env.has_attr(name):  # Asking a subprocess for an attribute that it lacks would end it.
-        raise AttributeError(name)
-    return env.get_attr(name)
+def _is_one_seat(env: Any) -> bool:
+    try:  # Asking a subprocess for an attribute that it lacks would end it, so this asks whether it has it.
+        return all(map(env.has_attr if isinstance(env, VecEnv) else env.has_wrapper_attr, _ATTRIBUTES))
+    except AttributeError:  # SuperSuit's environments cannot be asked.
+        return False

@@ -171,3 +171,25 @@ def test_training_loops_end_with_their_episodes():
 def test_padding_is_refused():
     with pytest.raises(InputError, match="pad_to"):
         LearnerPolicy("omwu", SeatVecEnv("chicken", 1, pad_to=3))
+
+
+def test_in_sampled_mode_and_changing_games_the_agent_is_told_each_episodes_draws_and_units():
+    told = []
+
+    class Noting:
+        def __init__(self, seat):
+            pass
+
+        def act(self, observation):
+            return np.full(3, 1 / 3)
+
+        def observe(self, feedback):
+            told.append((feedback.action, feedback.reward))
+
+    games = ce_envs.RandomGames(lambda generator: generator.normal(size=(2, 3, 3)))
+    env = SeatVecEnv(games, 1, "sequence", max_cycles=3, action_mode="sampled")
+    policy, observation, happened = LearnerPolicy(Noting, env), env.reset(), []
+    for _ in range(9):
+        observation, (reward,), (done,), (info,) = env.step(policy.predict(observation)[0])
+        happened += [] if done else [(info["action"], reward)]
+    np.testing.assert_allclose(told, happened, atol=1e-5)

@@ -102,6 +102,8 @@ def own_probabilities(model, observations):
 def freeze_statistics(model):
     if (statistics := model.get_vec_normalize_env()) is not None:
         statistics.training = False
+    if model.env.has_attr("update_running_mean"):
+        model.env.envs[0].set_wrapper_attr("update_running_mean", False)
 
 
 WRAPPED = {
@@ -118,6 +120,7 @@ WRAPPED = {
     "gymnasium stack, normalize": lambda: VecNormalize(
         DummyVecEnv([lambda: wrappers.FrameStackObservation(gym_env(), 2)])
     ),
+    "gymnasium normalize": lambda: wrappers.NormalizeObservation(gym_env()),
     "harmless": lambda: wrappers.RecordEpisodeStatistics(wrappers.ClipReward(gym_env(), 0, 0.5)),
 }
 
@@ -237,7 +240,6 @@ def inverted():
     [
         (inverted, "TransformObservation"),
         (lambda: Halved(seat_env()), "Halved"),
-        (lambda: wrappers.NormalizeObservation(gym_env()), "NormalizeObservation"),
         (lambda: wrappers.TimeAwareObservation(wrappers.TimeLimit(gym_env(), 12)), "TimeAwareObservation"),
         (lambda: wrappers.RescaleAction(gym_env(action_mode="mixed"), -1.0, 1.0), "RescaleAction"),
     ],
@@ -441,7 +443,10 @@ def test_an_opponent_can_be_remade_from_the_latest_weights():
         ({"game": "random:actions=3x6", "feedback": "actions"}, GAME, {}, "against 6"),
         ({"game": "random:actions=3x2x3"}, "random:actions=3x3x2", {}, "against 2 and 3"),
         ({"game": "random:actions=3x4"}, "random:actions=3x2x2", {}, "against 2 and 2"),
-        ({"feedback": "actions"}, GAME, {"feedback": "actions", "history": 2}, "history=1"),
+        ({"feedback": "actions"}, GAME, {"feedback": "actions", "history": 0}, "history=1"),
+        ({"pad_to": 4}, "random:actions=3x5", {}, "at most 4 actions against 4"),
+        ({"pad_to": 4}, "random:actions=5x3", {}, "has 4 actions, but seat 0 has 5"),
+        ({"pad_to": 4}, "random:actions=2x2x2", {}, "against 2 and 2"),
         ({"feedback": "actions", "signal": np.eye(3) / 3}, GAME, {}, "and a signal"),
         ({}, "random:actions=2x3", {}, "has 3 actions, but seat 0 has 2"),
     ],

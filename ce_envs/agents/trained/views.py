@@ -11,8 +11,20 @@ from ce_envs.arrays import Floats32
 _ROUNDING = 1e-4
 
 
+class Entry(NamedTuple):
+    """What one entry of an observation shows."""
+
+    part: str
+    """`"payoffs"`, `"move"`, `"reward"`, `"load"` or `"signal"`."""
+    age: int = 0
+    """In a frame, how many rounds ago it was, from 1."""
+    player: int = 0
+    """Whose move it is: 0 for the seat's own, and then the others in seat order."""
+    action: int = 0
+
+
 class View(NamedTuple):
-    """A layout as its own seat sees it. A model can move between seats and games whose views are equal."""
+    """A layout as its own seat sees it."""
 
     actions: int
     """How many actions the seat has."""
@@ -24,25 +36,30 @@ class View(NamedTuple):
     """How many frames there are: one for each past round."""
     signal: bool
     """Whether a recommendation comes last."""
+    loads: int = 0
+    """In a game without a table, how many loads are shown in place of the others' actions."""
 
     @classmethod
     def of_layout(cls, layout: ObservationLayout, index: int, actions: int) -> "View":
         """The view from seat `index`, which has that many actions."""
-        others = _without(layout.action_counts or (), index)
-        return cls(actions, others, layout.feedback, layout.history, layout.signal).at(layout.feedback)
+        others = _without(layout.action_counts or (), index) if layout.loads is None else ()
+        view = cls(actions, others, layout.feedback, layout.history, layout.signal, layout.loads or 0)
+        return view.at(layout.feedback)
 
     @classmethod
     def of_seat(cls, seat: Seat) -> "View":
         """The view that an agent in this seat is given."""
-        others = _without(seat.action_counts or (), seat.index)
-        view = cls(seat.num_actions, others, seat.feedback, 0, seat.signal)
+        loads = getattr(ObservationLayout.of(seat.observation_space), "loads", None)
+        others = _without(seat.action_counts or (), seat.index) if loads is None else ()
+        view = cls(seat.num_actions, others, seat.feedback, 1, seat.signal, loads or 0).at(seat.feedback)
         history = (flatdim(seat.observation_space) - view._outside_frames) // view._frame_width
         return view._replace(history=history).at(seat.feedback)
 
     def at(self, feedback: str) -> "View":
         """The same seat's view at this feedback level, which is no higher than its own."""
         shows_others = feedback != "bandit" and self.history > 0
-        return self._replace(feedback=feedback, others=self.others if shows_others else ())
+        view = self._replace(feedback=feedback)
+        return view if shows_others else view._replace(others=(), loads=0)
 
     @property
     def _payoff_entries(self) -> int:
@@ -54,12 +71,42 @@ class View(NamedTuple):
 
     @property
     def _frame_width(self) -> int:
-        return self.actions + 1 + sum(self.others)
+        return self.actions + 1 + sum(self.others) + self.loads
 
     @property
     def width(self) -> int:
         """How many entries an observation has."""
         return max(1, self._outside_frames + self.history * self._frame_width)
+
+    def entries(self) -> list[Entry]:
+        """What each entry of an observation shows, in order."""
+        entries = [Entry("payoffs", action=action) for action in range(self._payoff_entries)]
+        for age in range(1, self.history + 1):
+            for player, count in enumerate([self.actions, *self.others]):
+                entries += [Entry("move", age, player, action) for action in range(count)]
+                entries += [Entry("reward", age)] * (player == 0)
+            entries += [Entry("load", age, action=place) for place in range(self.loads)]
+        return entries + [Entry("signal", action=action) for action in range(self.actions * self.signal)]
+
+    def can_be_made_from(self, offered: "View", padded: bool) -> bool:
+        """Whether a match's observations of the `offered` view, at the same level, hold all that this shows.
+
+        One frame is enough for any history, as the older ones can be remembered. With padding, the match may
+        have fewer actions and fewer players.
+        """
+        if (self.signal and not offered.signal) or (self.history and not offered.history):
+            return False
+        if self.history and self.loads != offered.loads:
+            return False
+        own, given = (
+            (self.actions, *self.others),
+            (offered.actions, *(offered.others if self.history else ())),
+        )
+        if len(given) > len(own) or (len(given) < len(own) and not padded):
+            return False
+        return all(
+            room >= count if padded else room == count for room, count in zip(own, given, strict=False)
+        )
 
     def last_round(self, observation: Floats32) -> tuple[Floats32, float, list[Floats32]]:
         """The newest frame: the seat's own move, its scaled reward, and the others' moves."""
@@ -67,14 +114,14 @@ class View(NamedTuple):
         own, reward, *others, _ = np.split(frame, np.cumsum([self.actions, 1, *self.others]))
         return own, reward.item(), others
 
-    def could_show(self, observation: Floats32) -> bool:
+    def could_show(self, observation: Floats32, padded: bool = False) -> bool:
         """Whether this could be an observation of this view, as it left the environment."""
         if observation.shape != (self.width,) or observation.min() < 0 or observation.max() > 1:
             return False
         totals = []
         if self.history:
             own, reward, others = self.last_round(observation)
-            moves = [own, *others]
+            moves = [own, *(move for move in others if move.any() or not padded)]
             if reward or any(move.any() for move in moves):  # Before the first round, all are zero.
                 totals += [move.sum() for move in moves]
         if self.signal:
@@ -83,6 +130,7 @@ class View(NamedTuple):
 
     def __str__(self) -> str:
         others = f" against {' and '.join(map(str, self.others))}" if self.others else ""
+        others += f" and {self.loads} loads" if self.loads else ""
         signal = " and a signal" if self.signal else ""
         return f"{self.actions} actions{others}, {self.feedback!r} feedback, history={self.history}{signal}"
 
