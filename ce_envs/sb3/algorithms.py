@@ -5,7 +5,7 @@ Once `leave_match` has been called they behave as the classes that they extend, 
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import stable_baselines3
@@ -14,14 +14,20 @@ from gymnasium.spaces import flatdim
 from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.policies import ActorCriticPolicy
 
+from ce_envs.agents.trained.layers import Layers
+from ce_envs.agents.trained.readout import Readout
 from ce_envs.match.training_loop import SeatEnv
-from ce_envs.sb3.networks import action_probabilities
+from ce_envs.sb3.networks import action_probabilities, mirror_actor, mirror_critic, readout_of
+
+_SOFTMAX = Readout("logits")
 
 
 class MatchPolicy(ActorCriticPolicy):
     """An actor-critic policy that lets the match draw the actions of its rollouts."""
 
     seat_env: SeatEnv | None = None
+    mirrors: tuple[Layers, Layers] | None = None
+    """In a match, a standard policy's actor and critic in NumPy. They follow its weights as it learns."""
 
     def forward(
         self, obs: torch.Tensor, deterministic: bool = False
@@ -29,13 +35,20 @@ class MatchPolicy(ActorCriticPolicy):
         """The action, the observation's value, and the action's log probability."""
         if self.seat_env is None:
             return super().forward(obs, deterministic)
+        if self.mirrors is not None:
+            inputs = obs.numpy()[0]
+            logits, value = (layers(inputs)[0] for layers in self.mirrors)
+            strategy = _SOFTMAX(logits, len(logits))
+            drawn = self.seat_env.sample(strategy)
+            log_chance = np.log(strategy[[drawn]]).astype(np.float32)
+            return torch.tensor([drawn]), torch.from_numpy(value[None]), torch.from_numpy(log_chance)
         categorical: Any = self.get_distribution(obs).distribution
         action = torch.tensor([self.seat_env.sample(categorical.probs)], device=obs.device)
         return action, self.predict_values(obs), categorical.log_prob(action)
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy, such as one frozen in mid-match, is in no match."""
-        return {**vars(self), "seat_env": None}
+        return {**vars(self), "seat_env": None, "mirrors": None}
 
 
 class InMatch(BaseAlgorithm):
@@ -48,13 +61,15 @@ class InMatch(BaseAlgorithm):
         self._seat_env, self._numpy_state = env, np.random.RandomState(seed).get_state()
         if isinstance(self.policy, MatchPolicy):
             self.policy.seat_env = env
+            actor, critic = mirror_actor(self.policy), mirror_critic(self.policy)
+            self.policy.mirrors = (actor, critic) if actor and critic else None
             self.policy_class = ActorCriticPolicy  # The class that a saved file names.
 
     def leave_match(self) -> None:
         """Become an ordinary model."""
         self._seat_env = None
         if isinstance(self.policy, MatchPolicy):
-            self.policy.seat_env = None
+            self.policy.seat_env = self.policy.mirrors = None
 
     def train(self, *arguments: Any, **options: Any) -> None:
         """The algorithm's own update."""
@@ -90,14 +105,25 @@ class A2C(InMatch, stable_baselines3.A2C):
 class DQN(InMatch, stable_baselines3.DQN):
     """DQN in a match. Its strategy is uniform until learning starts, and then epsilon-greedy."""
 
+    _mirror: Layers | None = None
+
+    def join_match(self, env: SeatEnv, seed: int) -> None:
+        """Also mirror a standard Q-network in NumPy, where it follows the weights as they learn."""
+        super().join_match(env, seed)
+        self._mirror = mirror_actor(self.policy)
+
+    def _excluded_save_params(self) -> list[str]:
+        return [*super()._excluded_save_params(), "_mirror"]
+
     def _sample_action(self, learning_starts: int, *arguments: Any, **options: Any) -> tuple[Any, Any]:
         if self._seat_env is None:
             return super()._sample_action(learning_starts, *arguments, **options)
+        actions, observation = flatdim(self.action_space), cast(Any, self._last_obs)[0]
         if self.num_timesteps < max(learning_starts, 1):  # The exploration rate is only set by a step.
-            actions = flatdim(self.action_space)
             strategy = np.full(actions, 1 / actions)
+        elif self._mirror is None:
+            strategy = action_probabilities(self, observation)
         else:
-            observations: Any = self._last_obs
-            strategy = action_probabilities(self, observations[0])
+            strategy = readout_of(self)(self._mirror(observation)[0], actions)
         action = np.array([self._seat_env.sample(strategy)])
         return action, action

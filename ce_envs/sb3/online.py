@@ -3,6 +3,7 @@
 import inspect
 from typing import Any
 
+import torch
 from gymnasium.wrappers import TransformReward
 from stable_baselines3.common.logger import Logger
 
@@ -51,6 +52,7 @@ class OnlineAgent(LoopAgent):
         scaled: Any = TransformReward(env, lambda reward: seat.scale(float(reward)))
         with seeded_torch(self._seed):
             model = self.model = self._algorithm(self._policy, scaled, **self._options)
+        _fuse_adam(model.policy.optimizer)
         if not (model.verbose or model.tensorboard_log):
             model.set_logger(Logger(None, []))  # The default one leaves a folder behind on every run.
         model.join_match(env, self._seed)
@@ -58,6 +60,13 @@ class OnlineAgent(LoopAgent):
             model.learn(seat.rounds)
         finally:
             model.leave_match()
+
+
+def _fuse_adam(optimizer: torch.optim.Optimizer) -> None:
+    """Update all of a small network's tensors in one call, unless the user has chosen how Adam runs."""
+    for group in optimizer.param_groups if type(optimizer) is torch.optim.Adam else ():
+        if group["fused"] is None and group["foreach"] is None:
+            group["fused"] = True
 
 
 def ppo(seat: Seat, **options: Any) -> OnlineAgent:
@@ -71,5 +80,9 @@ def a2c(seat: Seat, **options: Any) -> OnlineAgent:
 
 
 def dqn(seat: Seat, **options: Any) -> OnlineAgent:
-    """DQN. Unless `buffer_size` is given, it remembers the whole match, up to 10,000 rounds."""
-    return OnlineAgent(seat, DQN, "MlpPolicy", {"buffer_size": min(seat.rounds + 1, 10_000), **options})
+    """DQN. By default it remembers up to 10,000 rounds, and renews its target network every 100.
+
+    The library's own interval is longer than most matches, so with a discount it would never look ahead.
+    """
+    defaults = {"buffer_size": min(seat.rounds + 1, 10_000), "target_update_interval": 100}
+    return OnlineAgent(seat, DQN, "MlpPolicy", defaults | options)

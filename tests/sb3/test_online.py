@@ -122,3 +122,30 @@ def test_check_seat_refuses_an_equal_width_and_accepts_richer_feedback():
     frozen, observation = ce_envs.freeze(bandit), np.float32([0.1, 0.2, 0.3, 0, 1, 0, 0.2, 0, 0, 1])
     frozen.check_seat(seat_of(GAME, "full"))
     np.testing.assert_array_equal(frozen.act(observation), bandit.probabilities(observation[3:7]))
+
+
+@pytest.mark.parametrize(
+    "name", ["a2c:learning_rate=0.002", "dqn:learning_rate=0.002,exploration_fraction=0.5"]
+)
+def test_with_a_discount_an_agent_learns_to_cooperate_with_tit_for_tat(name):
+    """Defecting pays at once, and cooperating pays more in the long run from a discount of 2/3 on."""
+    for gamma, cooperates in (0, 0.0), (0.8, 1.0):
+        agents = [f"{name},gamma={gamma}", "tit_for_tat"]
+        trace = ce_envs.play("prisoners_dilemma", agents, 1200, "actions", seed=0, trace=True).trace
+        assert trace.strategies[0][-100:, 0].mean() == pytest.approx(cooperates, abs=0.15)
+
+
+@pytest.mark.parametrize("activation", [torch.nn.Tanh, torch.nn.ELU])
+def test_rollouts_hold_the_values_and_probabilities_of_the_policy_as_it_has_learned(activation):
+    """The first network is mirrored in NumPy, and the second is not."""
+    options = {"n_steps": 16, "learning_rate": 0.01, "policy_kwargs": {"activation_fn": activation}}
+    model = (
+        ce_envs.play(GAME, [ce_envs.AgentSpec("ppo", gamma=0.9, **options), "uniform"], 47, seed=0)
+        .agents[0]
+        .model
+    )
+    rollout = model.rollout_buffer
+    observations, actions = (torch.tensor(each[:15, 0]) for each in (rollout.observations, rollout.actions))
+    values, log_probabilities, _ = model.policy.evaluate_actions(observations, actions.flatten())
+    np.testing.assert_allclose(rollout.values[:15], values.detach(), atol=1e-5)
+    np.testing.assert_allclose(rollout.log_probs[:15, 0], log_probabilities.detach(), atol=1e-5)
