@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ce_envs.arrays import Floats, Ints, as_distribution, as_floats
+from ce_envs.arrays import Floats, as_distribution, as_floats
 from ce_envs.errors import GameError, InputError, check_integer
 from ce_envs.games.limits import check_size
 
@@ -40,7 +40,8 @@ def checked_payoffs(values: object) -> Floats:
     if isinstance(values, np.ndarray):  # A broadcast view is small until it is converted.
         check_layout(values.shape)
     payoffs = real_array("payoffs", values)
-    check_layout(payoffs.shape)
+    if not isinstance(values, np.ndarray):
+        check_layout(payoffs.shape)
     if not (finite := np.isfinite(payoffs)).all():
         place = [int(index) for index in np.unravel_index(finite.argmin(), payoffs.shape)]
         raise GameError(f"payoffs must be finite, but payoffs{place} is {payoffs[tuple(place)]}")
@@ -130,12 +131,12 @@ def checked_rows(**rows: object) -> dict[str, Floats]:
     return arrays
 
 
-def checked_order(order: object, count: int) -> Ints:
+def checked_order(order: object, count: int) -> list[int]:
     """A permutation of that many actions."""
     given = real_array("order", order)
-    if given.shape != (count,) or (np.sort(given) != np.arange(count)).any():
+    if given.shape != (count,) or sorted(given.tolist()) != list(range(count)):
         raise GameError(f"order must list each of the actions 0 to {count - 1} once")
-    return given.astype(np.int64)
+    return list(map(int, given.tolist()))
 
 
 def check_keys(document: Mapping[str, object], known: Sequence[str]) -> None:

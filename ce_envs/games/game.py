@@ -2,13 +2,13 @@
 
 import os
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any, NoReturn, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ce_envs.arrays import Floats, Ints, as_distribution, to_unit
+from ce_envs.arrays import Floats, as_distribution
 from ce_envs.errors import InputError, check_choice, check_integer
 from ce_envs.games.checks import (
     checked_action_names,
@@ -69,19 +69,18 @@ class Game:
     @cached_property
     def players(self) -> tuple[str, ...]:
         """The players' names: `player_0`, `player_1`, ... unless given."""
-        return tuple(f"player_{seat}" for seat in range(self.num_players))
+        return _numbered("player_", self.num_players)
 
     @cached_property
     def actions(self) -> tuple[tuple[str, ...], ...]:
         """Each player's action names: `"0"`, `"1"`, ... unless given."""
-        numbers = {count: tuple(map(str, range(count))) for count in set(self.num_actions)}
-        return tuple(numbers[count] for count in self.num_actions)
+        return tuple([_numbered("", count) for count in self.num_actions])
 
     @cached_property
     def payoff_ranges(self) -> Floats:
         """Each player's least and greatest payoff, shape (players, 2)."""
         rows = self.payoffs.reshape(self.num_players, -1)
-        return frozen_copy(np.stack([rows.min(axis=1), rows.max(axis=1)], axis=1))
+        return frozen_copy(np.array([np.minimum.reduce(rows, 1), np.maximum.reduce(rows, 1)]).T)
 
     def to_table(self) -> "Game":
         """The game as a table of payoffs, which this one is already."""
@@ -89,18 +88,24 @@ class Game:
 
     def normalized(self) -> "Game":
         """The game with each player's payoffs mapped to [0, 1]; a constant player's become 0."""
-        tables = np.zeros_like(self.payoffs)
-        for seat, (least, greatest) in enumerate(self.payoff_ranges.tolist()):
+        maps, ranges = [], []
+        for least, greatest in self.payoff_ranges.tolist():
             scale = 1.0 if greatest - least < np.inf else 0.5  # Exact, and keeps the width finite.
-            tables[seat] = to_unit(
-                scale * self.payoffs[seat] - scale * least, scale * greatest - scale * least
-            )
-        return self._with_payoffs(tables)
+            maps.append((scale, scale * least, scale * greatest - scale * least or np.inf))
+            ranges.append((0.0, float(least < greatest)))
+        scales, lows, spans = np.array(maps).T[:, :, None]
+        rows = self.payoffs.reshape(len(maps), -1) * scales
+        rows -= lows
+        rows /= spans
+        return self._with_payoffs(rows.reshape(self.payoffs.shape), payoff_ranges=np.array(ranges))
 
     def permuted(self, player: int, order: ArrayLike) -> "Game":
         """The game in which that player's action k is what was action `order[k]`."""
         old, actions = self._reordered(player, order)
-        return self._with_payoffs(self.payoffs.take(old, axis=player + 1), actions=actions)
+        table = self._with_payoffs(self.payoffs.take(old, axis=player + 1), actions=actions)
+        if "payoff_ranges" in vars(self):
+            vars(table)["payoff_ranges"] = self.payoff_ranges
+        return table
 
     def renamed(self, name: str) -> Self:
         """The same game under another title."""
@@ -178,21 +183,26 @@ class Game:
         if actions is not None:
             self._keep(actions=checked_action_names(actions, self.num_actions))
 
-    def _known_labels(self) -> dict[str, Any]:
-        """The labels made so far, so that a derived game need not spell out the defaults."""
-        return {kind: vars(self).get(kind) for kind in ("players", "actions")}
+    def _with_payoffs(self, payoffs: Floats, **known: object) -> "Game":
+        """A table with this game's names. It is derived from this game, and so needs no checks."""
+        table, own = object.__new__(Game), vars(self)
+        vars(table).update({key: own[key] for key in ("name", "players", "actions") if key in own})
+        if self.default_scale != table.default_scale:
+            known["default_scale"] = self.default_scale
+        table._keep(payoffs=payoffs, **known)
+        return table
 
-    def _with_payoffs(self, payoffs: Floats, **labels: Any) -> "Game":
-        labels = self._known_labels() | labels
-        return Game(payoffs, name=self.name, default_scale=self.default_scale, **labels)
-
-    def _reordered(self, player: int, order: ArrayLike) -> tuple[Ints, list[tuple[str, ...]]]:
+    def _reordered(self, player: int, order: ArrayLike) -> tuple[list[int], tuple[tuple[str, ...], ...]]:
         """The checked order, and every player's action names under it."""
-        count = self.num_actions[check_integer("player", player, 0, self.num_players - 1)]
-        old = checked_order(order, count)
-        actions = list(self.actions)
-        actions[player] = tuple(actions[player][k] for k in old)
-        return old, actions
+        actions = self.actions
+        names = actions[check_integer("player", player, 0, len(actions) - 1)]
+        old = checked_order(order, len(names))
+        return old, (*actions[:player], tuple([names[k] for k in old]), *actions[player + 1 :])
+
+
+@lru_cache(maxsize=64)
+def _numbered(prefix: str, count: int) -> tuple[str, ...]:
+    return tuple(f"{prefix}{number}" for number in range(count))
 
 
 def frozen_copy(array: NDArray[Any]) -> NDArray[Any]:

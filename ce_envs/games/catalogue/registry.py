@@ -34,7 +34,8 @@ def register(*tags: str) -> Callable[[Builder], Builder]:
     def add(build: Builder) -> Builder:
         summary = " ".join((build.__doc__ or "").split())
         defaults = {key: value.default for key, value in inspect.signature(build).parameters.items()}
-        _ENTRIES[build.__name__] = GameInfo(build.__name__, summary, tags, MappingProxyType(defaults)), build
+        quiet = np.errstate(all="ignore")(build)  # `Game` reports the payoffs that extreme parameters spoil.
+        _ENTRIES[build.__name__] = GameInfo(build.__name__, summary, tags, MappingProxyType(defaults)), quiet
         return build
 
     return add
@@ -66,8 +67,7 @@ def build_game(name: str, params: Mapping[str, object]) -> Game:
         if key not in defaults:
             raise GameError(f"{name}: {unknown('parameter', key, defaults)}")
     try:
-        with np.errstate(all="ignore"):  # `Game` reports the payoffs that extreme parameters spoil.
-            game = _ENTRIES[name][1](**params)
+        game = _ENTRIES[name][1](**params)
     except (InputError, OverflowError) as error:
         raise GameError(f"{name}: {error}") from None
     except MemoryError:

@@ -2,10 +2,11 @@
 
 import itertools
 import math
+from functools import lru_cache
 
 import numpy as np
 
-from ce_envs.arrays import Ints
+from ce_envs.arrays import Floats, Ints
 from ce_envs.errors import GameError, check_choice, check_integer, check_number
 from ce_envs.games.catalogue.grids import Shape, action_grid, any_shape, equal_shape, generator, wants_table
 from ce_envs.games.catalogue.registry import register
@@ -120,12 +121,20 @@ def shapley_cycle(
 ) -> Game:
     """Each action beats the one before it. Against the next player, beating pays 1, being beaten 0.5, a tie
     0 and all else `rest`, plus `noise` times a uniform draw. Multiplicative weights go round and round."""
-    action = action_grid(equal_shape(players, actions))
-    lead = (action - np.roll(action, -1, axis=0)) % actions
-    payoffs = np.select(
-        [lead == 0, lead == 1, lead == actions - 1], [0, 1, 0.5], check_number("rest", rest, 0, 1)
-    )
-    return Game(payoffs + check_number("noise", noise, 0) * generator(seed).random(action.shape))
+    shape = equal_shape(players, actions)
+    make = _remembered_cycle if math.prod(shape) <= _REMEMBERED_PROFILES else _cycle
+    payoffs = make(shape, check_number("rest", rest, 0, 1))
+    return Game(payoffs + check_number("noise", noise, 0) * generator(seed).random(payoffs.shape))
+
+
+def _cycle(shape: Shape, rest: float) -> Floats:
+    action = action_grid(shape)
+    lead = (action - np.roll(action, -1, axis=0)) % shape[0]
+    return np.select([lead == 0, lead == 1, lead == shape[0] - 1], [0, 1, 0.5], rest)
+
+
+_REMEMBERED_PROFILES = 10_000
+_remembered_cycle = lru_cache(maxsize=64)(_cycle)  # Training draws one for every episode of every copy.
 
 
 @register("random", "market", "auction")

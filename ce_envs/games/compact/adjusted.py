@@ -26,7 +26,9 @@ class AdjustedGame(CompactGame):
     is_normalized: bool
     orders: Ints
 
-    def __init__(self, game: CompactGame, normalise: bool, orders: Mapping[int, Ints], **names: Any) -> None:
+    def __init__(
+        self, game: CompactGame, normalise: bool, orders: Mapping[int, list[int]], **names: Any
+    ) -> None:
         combined = np.tile(np.arange(max(game.num_actions)), (game.num_players, 1))
         if isinstance(game, AdjustedGame):
             normalise, combined = normalise or game.is_normalized, game.orders.copy()

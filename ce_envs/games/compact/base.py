@@ -205,7 +205,9 @@ class CompactGame(Game, ABC):
         names = {"name": self.name, "players": self.players, "actions": self.actions}
         return {"kind": self.kind, **names, **self._arguments()}
 
-    def _adjusted(self, normalise: bool, orders: dict[int, Ints], actions: Sequence[Labels]) -> "CompactGame":
+    def _adjusted(
+        self, normalise: bool, orders: dict[int, list[int]], actions: Sequence[Labels]
+    ) -> "CompactGame":
         from ce_envs.games.compact.adjusted import AdjustedGame
 
         return AdjustedGame(self, normalise, orders, name=self.name, players=self.players, actions=actions)
