@@ -1,4 +1,7 @@
-"""Agents that answer what was done to them. Action 0 is the friendly one."""
+"""Agents that answer what was done to them. Action 0 is the friendly one.
+
+Each takes `mistakes`: the chance that it plays another action than it meant to, any other being as likely.
+"""
 
 from typing import Any
 
@@ -8,18 +11,31 @@ from ce_envs.compiled import floats, inner, size
 from ce_envs.errors import check_number
 
 
-class _Reactive(SeatRule):
-    gives_actions = True
+@inner
+def with_mistakes(meant: Any, mistakes: float, num_actions: int) -> Any:
+    """The probability of playing an action, from that of meaning to."""
+    if num_actions == 1:
+        return meant
+    return meant * (1 - mistakes) + (1 - meant) * mistakes / (num_actions - 1)
 
-    def __init__(self, seat: Seat, **sizes: Any) -> None:
+
+class _Reactive(SeatRule):
+    """A rule that may make mistakes. It starts by meaning action 0."""
+
+    mistakes = floats("lanes")
+
+    def __init__(self, seat: Seat, mistakes: float, **sizes: Any) -> None:
         super().__init__(seat, **sizes)
-        self.strategy[0], self.strategy[1:] = 1, 0
+        self.mistakes[:] = mistakes = check_number("mistakes", mistakes, 0, 1)
+        self.gives_actions = not mistakes
+        for k in range(seat.num_actions):
+            self.strategy[k] = with_mistakes(float(k == 0), mistakes, seat.num_actions)
 
 
 @inner
 def _choose(rule: _Reactive, action: int, lane: int) -> None:
     for k in range(rule.num_actions):
-        rule.strategy[k, lane] = k == action
+        rule.strategy[k, lane] = with_mistakes(1.0 * (k == action), rule.mistakes[lane], rule.num_actions)
 
 
 class TitForTat(_Reactive):
@@ -29,8 +45,8 @@ class TitForTat(_Reactive):
 
     watched = size()
 
-    def __init__(self, seat: Seat) -> None:
-        super().__init__(seat, watched=(seat.index + 1) % seat.num_players)
+    def __init__(self, seat: Seat, mistakes: float = 0.0) -> None:
+        super().__init__(seat, mistakes, watched=(seat.index + 1) % seat.num_players)
 
     def run(self) -> None:
         """An action that it does not have becomes its last."""
@@ -53,8 +69,8 @@ class WinStayLoseShift(_Reactive):
 
     aspiration = floats("lanes")
 
-    def __init__(self, seat: Seat, aspiration: float = 0.5) -> None:
-        super().__init__(seat)
+    def __init__(self, seat: Seat, aspiration: float = 0.5, mistakes: float = 0.0) -> None:
+        super().__init__(seat, mistakes)
         self.aspiration[:] = check_number("aspiration", aspiration, 0, 1)
 
     def run(self) -> None:
