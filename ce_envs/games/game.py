@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ce_envs.arrays import Floats, as_distribution
-from ce_envs.errors import InputError, check_choice, check_integer
+from ce_envs.errors import GameError, InputError, check_integer
 from ce_envs.games.checks import (
     checked_action_names,
     checked_labels,
@@ -53,7 +53,8 @@ class Game:
         self._keep(payoffs=checked_payoffs(payoffs))
         self._keep_names(name, players, actions)
         if default_scale != self.default_scale:
-            check_choice("default_scale", default_scale, ("range", "observed"))
+            if default_scale != "observed":
+                raise GameError(f"default_scale must be 'range' or 'observed', got {default_scale!r}")
             self._keep(default_scale=default_scale)
 
     @property
@@ -171,7 +172,7 @@ class Game:
             vars(self)[name] = frozen_copy(value) if isinstance(value, np.ndarray) else value
 
     def _parts(self) -> Parts:
-        return Parts(self.payoffs, self.name, self.players, self.actions)
+        return Parts(self.payoffs, self.name, self.players, self.actions, self.default_scale)
 
     def _layout(self, columns: int) -> Layout:
         return payoff_layout(self._parts(), columns)

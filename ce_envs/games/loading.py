@@ -42,7 +42,10 @@ def load_game(name_or_path: str | os.PathLike[str], **params: object) -> Game:
     """
     if not isinstance(name_or_path, str | os.PathLike):
         raise GameError(f"expected a game's name or a path, got {type(name_or_path).__name__}")
-    if isinstance(name_or_path, str) and not name_or_path.lower().endswith(SUFFIXES):
+    # A network's options may end in the path of its trips.
+    if isinstance(name_or_path, str) and (
+        not name_or_path.lower().endswith(SUFFIXES) or ".tntp:" in name_or_path.lower()
+    ):
         if file := _FILE_WITH_OPTIONS.fullmatch(name_or_path):
             return _load_file(file[1], {**split_params(file[2], name_or_path), **params})
         # The text alone decides, so that a stray file never shadows a catalogue game.
@@ -76,8 +79,9 @@ def _load_file(file: str | os.PathLike[str], options: Mapping[str, object]) -> G
         content, stem = read_file(path, options), path.stem.encode(errors="replace").decode()
         if isinstance(content, dict):
             return from_document({"name": stem} | content)
-        payoffs, title, players, actions = content
-        return Game(payoffs, name=stem if title is None else title, players=players, actions=actions)
+        payoffs, title, players, actions, scale = content
+        name = stem if title is None else title
+        return Game(payoffs, name=name, players=players, actions=actions, default_scale=scale)
     except OptionNeededError as error:
         how = f"Write options as {path.name}:key=value,key=value or as keywords of load_game"
         raise GameError(f"{path}: {error}. {how}") from None

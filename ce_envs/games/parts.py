@@ -16,6 +16,7 @@ class Parts(NamedTuple):
     name: str
     players: Sequence[str]
     actions: Sequence[Sequence[str]]
+    default_scale: str = "range"
 
 
 class Draft(NamedTuple):
@@ -25,3 +26,4 @@ class Draft(NamedTuple):
     name: str | None = None
     players: Sequence[str] | None = None
     actions: Sequence[Sequence[str]] | None = None
+    default_scale: str = "range"

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from itertools import pairwise
 from pathlib import Path
@@ -42,9 +43,8 @@ def read_tntp(
         steps += split * sum(map(len, own))
         check_numbers("its routes", steps)
         found += [own] * split
-        names += [
-            ["-".join(map(str, [origin, *(roads.links[k].end for k in route)])) for route in own]
-        ] * split
+        nodes = ([origin, *(roads.links[k].end for k in route)] for route in own)
+        names += [_names(nodes)] * split
     polynomials = np.zeros((len(roads.links), 1 + max(link.power for link in roads.links)))
     for row, link in zip(polynomials, roads.links, strict=True):
         row[0] = link.free_cost
@@ -54,7 +54,7 @@ def read_tntp(
         found,
         np.repeat(list(demands.values()), split) / split,
         polynomials,
-        [f"{link.start}-{link.end}" for link in roads.links],
+        _names((link.start, link.end) for link in roads.links),
         name=re.sub("(?i)_net$", "", Path(network).stem).encode(errors="replace").decode(),
         players=[f"{origin}_to_{destination}{share}" for origin, destination in demands for share in shares],
         actions=names,
@@ -79,6 +79,15 @@ def load_network(path: Path, options: Mapping[str, Any]) -> RoutingGame:
     }
     numbers.pop("trips", None)
     return read_tntp(path, options.get("trips", path.with_name(sibling)), **numbers)
+
+
+def _names(ways: Iterable[Iterable[int]]) -> list[str]:
+    """The nodes of each way, as in `1-4-2`. Ways that differ only by parallel links are numbered."""
+    names, seen = [], Counter[str]()
+    for nodes in ways:
+        seen[name := "-".join(map(str, nodes))] += 1
+        names.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
+    return names
 
 
 def _read(file: str | os.PathLike[str], parse: Callable[[Iterable[str]], Content]) -> Content:

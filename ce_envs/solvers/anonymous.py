@@ -13,6 +13,7 @@ from scipy import sparse
 from ce_envs.errors import GameError
 from ce_envs.games import CompactGame, CountDistribution
 from ce_envs.games.compact.counts import count_vectors, ranks_with_one_more, vector_count
+from ce_envs.games.limits import crowd_text
 from ce_envs.solvers.deadline import Deadline
 from ce_envs.solvers.incentives import MAX_COEFFICIENTS, needed_digits
 from ce_envs.solvers.linear import best_point
@@ -26,14 +27,18 @@ from ce_envs.solvers.precision import (
     with_ties_restored,
 )
 
+_MOST_LOOK_UPS = 2_000_000_000
+
 
 def fits_counts(game: CompactGame) -> bool:
     """Whether an anonymous game has few enough count vectors for `best_counts`."""
-    actions = game.num_actions[0]
-    return (
-        actions**2 <= MAX_COEFFICIENTS
-        and actions**2 * vector_count(game.num_players, actions) <= MAX_COEFFICIENTS
-    )
+    players, actions = game.num_players, game.num_actions[0]
+    return actions <= (most := most_vectors(players, actions)) and vector_count(players, actions) <= most
+
+
+def most_vectors(players: int, actions: int) -> int:
+    """Each count vector takes a coefficient for each pair of actions, and a payoff vector for each player."""
+    return min(MAX_COEFFICIENTS // actions**2, _MOST_LOOK_UPS // (players * actions))
 
 
 def best_counts(game: CompactGame, sign: float, coarse: bool, deadline: Deadline) -> CountDistribution:
@@ -41,8 +46,8 @@ def best_counts(game: CompactGame, sign: float, coarse: bool, deadline: Deadline
     players, actions = game.num_players, game.num_actions[0]
     if not fits_counts(game):
         raise GameError(
-            f"the game is too large for this solver: its count vectors times the square of its {actions:,} "
-            f"actions come to more than {MAX_COEFFICIENTS:,} coefficients"
+            f"the game is too large for this solver: {crowd_text(game.num_actions)} have too many count "
+            f"vectors, of which it takes {most_vectors(players, actions):,}"
         )
     others = count_vectors(players - 1, actions)
     payoffs, size = with_ties_restored(game.payoffs_against_counts(others)), vector_count(players, actions)

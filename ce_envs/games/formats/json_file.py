@@ -58,6 +58,7 @@ def header(game: Parts) -> dict[str, object]:
         "name": game.name,
         "players": game.players,
         "actions": game.actions,
+        **({} if game.default_scale == "range" else {"default_scale": game.default_scale}),
     }
 
 

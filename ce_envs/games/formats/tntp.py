@@ -18,7 +18,7 @@ _TRIP = re.compile(
     r"origin[\s:]*([^\s;,:]+)[\s;,:]*|([^\s;,:]+)\s*:\s*([^\s;:]*[^\s;:,])[\s;,]*", re.IGNORECASE
 )
 _HEADING = re.compile("init|term|from|tail", re.IGNORECASE)
-_DATA = re.compile(r"[\d+-]|origin\b", re.IGNORECASE)
+_DATA = re.compile(r"[\d.+-]+[\s,;:\"]+[\d.+-]|origin\b", re.IGNORECASE)
 _TOTAL_ROUNDING = 1e-4
 
 
