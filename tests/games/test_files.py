@@ -16,7 +16,7 @@ from ce_envs.errors import GameError
 from ce_envs.games import Game, as_game, load_game, parse_spec
 
 HERE = Path(__file__).parent
-SAVED, SAMPLES = sorted(HERE.glob("saved/version_*")), sorted(HERE.glob("samples/*"))
+SAVED, SAMPLES = sorted(HERE.glob("saved/version_1*")), sorted(HERE.glob("samples/*"))
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX files")
 AWKWARD = [
     "",

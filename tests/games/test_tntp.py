@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from ce_envs.errors import GameError
 from ce_envs.games import load_game, read_tntp
 
-SAMPLES = Path(__file__).parent / "samples"
+SAMPLES = Path(__file__).parent / "networks"
 PATHS = SAMPLES / "harbour_net.tntp", SAMPLES / "harbour_trips.tntp"
 NETWORK, TRIPS = (path.read_text() for path in PATHS)
 
