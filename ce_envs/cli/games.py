@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from rich.console import Console
@@ -11,6 +11,9 @@ from rich.table import Table
 import ce_envs
 from ce_envs.cli.options import GameName, Json, check_outputs
 from ce_envs.text import plain_table, printable
+
+if TYPE_CHECKING:
+    from ce_envs.games import Game
 
 
 def games(
@@ -41,21 +44,37 @@ def solve(
     as_json: Json = False,
 ) -> None:
     """Print a correlated equilibrium and its payoffs."""
+    from ce_envs.games import CountDistribution
+
     check_outputs(plot)
     loaded = ce_envs.load_game(game)
     joint = ce_envs.correlated_equilibrium(loaded, objective, coarse)
     payoffs = ce_envs.expected_payoffs(loaded, joint).tolist()
+    by_counts = isinstance(joint, CountDistribution)
     if as_json:
         setting = {"game": loaded.name, "objective": objective, "coarse": coarse, "players": loaded.players}
-        print(json.dumps({**setting, "joint": joint.tolist(), "payoffs": payoffs, "welfare": sum(payoffs)}))
+        found = vars(joint) if by_counts else {"joint": joint}
+        listed = {key: array.tolist() for key, array in found.items()}
+        print(json.dumps({**setting, **listed, "payoffs": payoffs, "welfare": sum(payoffs)}))
     else:
-        support = zip(*(joint > 1e-9).nonzero(), strict=True)
-        rows = [
-            [*(names[a] for names, a in zip(loaded.actions, at, strict=True)), f"{joint[at]:.6g}"]
-            for at in support
-        ]
         print(printable(f"{loaded.name}: {'coarse ' * coarse}correlated equilibrium, objective {objective}"))
-        print(plain_table([*loaded.players, "probability"], rows, left=[True] * loaded.num_players))
-        print(f"payoffs {', '.join(f'{payoff:.6g}' for payoff in payoffs)}; welfare {sum(payoffs):.6g}")
+        print(_counts_table(loaded, joint) if by_counts else _profiles_table(loaded, joint))
+        earned = f"{payoffs[0]:.6g} each" if by_counts else ", ".join(f"{payoff:.6g}" for payoff in payoffs)
+        print(f"payoffs {earned}; welfare {sum(payoffs):.6g}")
     if plot:
         ce_envs.plots.save(ce_envs.plots.payoff_sets(loaded), plot)
+
+
+def _profiles_table(game: "Game", joint: Any) -> str:
+    support = zip(*(joint > 1e-9).nonzero(), strict=True)
+    rows = [
+        [*(names[a] for names, a in zip(game.actions, at, strict=True)), f"{joint[at]:.6g}"] for at in support
+    ]
+    return plain_table([*game.players, "probability"], rows, left=[True] * game.num_players)
+
+
+def _counts_table(game: "Game", joint: Any) -> str:
+    """How many players take each action. Which of them do is drawn at random."""
+    support = zip(joint.counts.tolist(), joint.probabilities, strict=True)
+    rows = [[*map(str, counts), f"{probability:.6g}"] for counts, probability in support]
+    return plain_table([*(f"players on {action}" for action in game.actions[0]), "probability"], rows)
