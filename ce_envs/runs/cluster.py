@@ -59,6 +59,12 @@ class Cluster:
             self._shared[snapshot.key] = self.client.submit(_identity, snapshot, pure=False)
         return self._shared[snapshot.key]
 
+    def threads(self) -> int:
+        """How many threads its workers have now."""
+        with suppress(Exception):  # `trouble` reports a scheduler that is gone.
+            return int(sum(self.client.nthreads().values()))
+        return 0
+
     def note_answer(self) -> None:
         """Note that a run has come back, so there was a worker."""
         self._had_workers, self._empty_since = True, None

@@ -6,13 +6,15 @@ import time
 from collections.abc import Callable, Collection, Generator, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from queue import Empty, SimpleQueue
+from threading import Event
 from typing import Any, NamedTuple
 
 from ce_envs.errors import InputError, StateError, check_integer, check_number
 from ce_envs.progress import notify
 from ce_envs.runs import guardian
 from ce_envs.runs.cluster import Cluster, connect
-from ce_envs.runs.isolation import TIME_LIMIT, Caller, Task, failure, run_isolated, stop_workers
+from ce_envs.runs.failures import failure
+from ce_envs.runs.isolation import TIME_LIMIT, Caller, Task, run_isolated, stop_workers
 from ce_envs.runs.restoring import MODULES
 from ce_envs.runs.snapshot import take_snapshot
 from ce_envs.runs.store import Record
@@ -40,16 +42,32 @@ class Program:
 
 
 class Call(NamedTuple):
-    """One run: a program, and arguments that hold none of the user's code."""
+    """A program, and arguments that hold none of the user's code. Its time limit is that of `runs` runs."""
 
     program: Program
     arguments: tuple[Any, ...]
+    runs: int = 1
+
+
+class LocalCall(NamedTuple):
+    """Runs of our own compiled code, which needs no isolation, for a thread of a local pool.
+
+    The function must keep its own time limit, and end soon after the event that it is given is set.
+    """
+
+    function: Callable[[Event], Record]
+    runs: int
 
 
 class Pool:
-    """Somewhere to play runs. `open_pool` makes one."""
+    """Somewhere to play runs. `open_pool` makes one.
 
-    def __init__(self, executor: Any, time_limit: float) -> None:
+    Args:
+        threads: The size of the executor, if it is the pool's own and has threads of this process.
+    """
+
+    def __init__(self, executor: Any, time_limit: float, threads: int | None = None) -> None:
+        self.is_local, self._threads, self._closed = threads is not None, threads, Event()
         self._cluster = Cluster.behind(executor)
         self._executor = self._cluster.executor if self._cluster else executor
         self._caller, self.time_limit = Caller(), time_limit
@@ -57,7 +75,12 @@ class Pool:
         self._mentioned: set[str] = set()
         self._trouble: str | None = None
 
-    def outcomes(self, calls: Sequence[Call]) -> Generator[tuple[int, Record], None, None]:
+    @property
+    def size(self) -> int:
+        """How many calls it plays at once, as far as it can tell."""
+        return self._threads or (self._cluster and self._cluster.threads()) or _cores()
+
+    def outcomes(self, calls: Sequence[Call | LocalCall]) -> Generator[tuple[int, Record], None, None]:
         """Each call's index and outcome, as it finishes. A run that is lost comes back as a failure."""
         # Dask's futures know no `concurrent.futures.as_completed`.
         finished: SimpleQueue[tuple[int, Any]] = SimpleQueue()
@@ -70,31 +93,37 @@ class Pool:
             except Empty:
                 self._trouble = self._cluster.trouble() if self._cluster else None
                 continue
-            outcome = self._outcome(future)
-            if outcome["status"] == "needs":
-                calls[index].program.include(outcome["module"])
-                self._submit(index, calls[index], finished)
+            outcome, call = self._outcome(future), calls[index]
+            if outcome["status"] == "needs" and isinstance(call, Call):
+                call.program.include(outcome["module"])
+                self._submit(index, call, finished)
             else:
                 waiting.remove(index)
                 yield index, outcome
         if waiting:
-            notify(f"{len(waiting):,} runs were not played: {self._trouble}.")
+            notify(f"{sum(calls[index].runs for index in waiting):,} runs were not played: {self._trouble}.")
         for index in sorted(waiting):
             yield index, failure(str(self._trouble))
 
-    def _submit(self, index: int, call: Call, finished: SimpleQueue[tuple[int, Any]]) -> None:
+    def _submit(self, index: int, call: Call | LocalCall, finished: SimpleQueue[tuple[int, Any]]) -> None:
         if self._trouble:
             return
+        future = self._executor.submit(*self._work(call))
+        self._futures.add(future)
+        future.add_done_callback(lambda done: finished.put((index, done)))
+
+    def _work(self, call: Call | LocalCall) -> tuple[Any, ...]:
+        """The function that the executor is to call, and its arguments."""
+        if isinstance(call, LocalCall):
+            return call.function, self._closed
         snapshot = call.program.snapshot
         if unmentioned := [name for name in snapshot.uncopied if name not in self._mentioned]:
             self._mentioned.update(unmentioned)
             notify(f"Each run imports these anew, since they cannot be pickled: {', '.join(unmentioned)}.")
-        task = Task(self._caller, call.program.group, pickle.dumps(call.arguments), self.time_limit)
-        future = self._executor.submit(
-            run_isolated, task, self._cluster.share(snapshot) if self._cluster else snapshot
+        task = Task(
+            self._caller, call.program.group, pickle.dumps(call.arguments), self.time_limit * call.runs
         )
-        self._futures.add(future)
-        future.add_done_callback(lambda done: finished.put((index, done)))
+        return run_isolated, task, self._cluster.share(snapshot) if self._cluster else snapshot
 
     def _outcome(self, future: Any) -> Record:
         self._futures.discard(future)
@@ -107,6 +136,7 @@ class Pool:
 
     def close(self) -> None:
         """Cancel the runs that are left, and end every worker process."""
+        self._closed.set()
         running = [future for future in self._futures if not (future.done() or future.cancel())]
         stop_workers(self._caller)
         if self._cluster:
@@ -123,6 +153,12 @@ class Pool:
                 if polls >= 3 and all(future.done() for future in running):
                     self._caller.stop_file.unlink()
                     break
+
+
+def _cores() -> int:
+    import joblib  # Slow to import. Unlike `os`, it knows a container's quota.
+
+    return int(joblib.cpu_count())
 
 
 @contextmanager
@@ -146,13 +182,12 @@ def open_pool(
     if sum(way is not None for way in (workers, scheduler, executor)) > 1:
         raise InputError("give only one of workers, scheduler and executor")
     with ExitStack() as stack:
+        threads = None
         if scheduler is not None:
             executor = stack.enter_context(connect(scheduler))
         elif executor is None:
-            import joblib  # Slow to import. Unlike `os`, it knows a container's quota.
-
-            count = joblib.cpu_count() if workers is None else check_integer("workers", workers, 1, 4096)
-            executor = stack.enter_context(concurrent.futures.ThreadPoolExecutor(count))
-        pool = Pool(executor, time_limit)
+            threads = _cores() if workers is None else check_integer("workers", workers, 1, 4096)
+            executor = stack.enter_context(concurrent.futures.ThreadPoolExecutor(threads))
+        pool = Pool(executor, time_limit, threads)
         stack.callback(pool.close)
         yield pool

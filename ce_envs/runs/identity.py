@@ -11,7 +11,9 @@ from importlib.metadata import PackageNotFoundError, version
 from typing import Any
 
 from ce_envs.agents.registry import AgentSpec, list_agents
+from ce_envs.agents.trained.recognition import names_saved_model
 from ce_envs.agents.wrappers import Population
+from ce_envs.games import CompactGame
 from ce_envs.games.changing import ChangingGame, Playable
 from ce_envs.runs.user_code import SCRIPT_NAMES, is_user_module
 from ce_envs.sources import source_digest
@@ -28,9 +30,11 @@ def game_identity(game: str | Playable) -> object:
     """Plain values that stand for a game's payoffs, or for its name in the catalogue."""
     if isinstance(game, ChangingGame):
         return [game_identity(table) for table in game.games], game.phases.tolist()
-    return (
-        game if isinstance(game, str) else (game.num_actions, hashlib.sha256(game.payoffs.data).hexdigest())
-    )
+    if isinstance(game, str):
+        return game
+    digest = game.digest if isinstance(game, CompactGame) else hashlib.sha256(game.payoffs.data).hexdigest()
+    scale = [game.default_scale] if game.default_scale != "range" else []
+    return game.num_actions, digest, *scale
 
 
 @functools.cache
@@ -56,7 +60,9 @@ def built_in_digest(agents: Iterable[object]) -> str | None:
 
 
 def may_name_user_code(text: str) -> bool:
-    """Whether an option, read as an agent, could be a `module:attribute` or one that the user registered."""
+    """Whether an option, read as an agent, could be a saved model, a `module:attribute` or a user's name."""
+    if names_saved_model(text):
+        return True
     name, colon, rest = (part.strip() for part in text.partition(":"))
     if name not in list_agents() or (colon and "=" not in rest.partition(":")[0]):
         return bool(colon) and not rest.startswith((*"0123456789", "/", "\\"))  # Not `cuda:0` or a path.

@@ -23,6 +23,7 @@ from typing import Any
 import psutil
 
 from ce_envs.runs import guardian
+from ce_envs.runs.failures import failure, time_limit_passed
 from ce_envs.runs.snapshot import Snapshot
 from ce_envs.runs.store import Record
 
@@ -39,11 +40,6 @@ _OWN_GROUP: dict[str, Any] = {
     "start_new_session": True,
     "creationflags": getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
 }
-
-
-def failure(error: str, traceback: str | None = None) -> Record:
-    """The outcome of a run that ended without an exception to show."""
-    return {"status": "failed", "error": error, "round": None, "traceback": traceback}
 
 
 @dataclass(frozen=True)
@@ -163,7 +159,7 @@ class _Worker:
         traceback = self._crash_report.decode(errors="replace") or None
         if line == b"":
             return failure(f"the agent's process died with exit code {self._process.returncode}", traceback)
-        return failure(f"the run passed its time limit of {seconds:g} s", traceback)
+        return time_limit_passed(seconds, traceback)
 
     def stop(self) -> None:
         with self._stopping:

@@ -1,32 +1,60 @@
 """Playing many matches on a pool of workers, and carrying on after an interruption."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ce_envs.agents.registry import as_factory
-from ce_envs.files import write_atomically
-from ce_envs.games.changing import as_playable
-from ce_envs.progress import progress_bar
-from ce_envs.runs import store
+import numpy as np
+
+from ce_envs.errors import InputError
+from ce_envs.progress import notify, progress_bar
+from ce_envs.runs.batches import plan, play_together
 from ce_envs.runs.calls import calls_for
-from ce_envs.runs.code_digest import code_digest
-from ce_envs.runs.executors import Call, Pool, open_pool
-from ce_envs.runs.identity import built_in_digest, game_identity, library_identity, short_digest
-from ce_envs.runs.match import MatchSpec, is_catalogue_name
+from ce_envs.runs.executors import Call, LocalCall, Pool, Program, open_pool
+from ce_envs.runs.match import MatchSpec
+from ce_envs.runs.match_file import MatchFile, open_match_file
 from ce_envs.runs.store import Record
 
-_FORMAT = 1
 
-
-def play_calls(pool: Pool, calls: Sequence[Call], title: str, keep: Callable[[int, Record], object]) -> None:
+def play_calls(
+    pool: Pool, calls: Sequence[Call | LocalCall], title: str, keep: Callable[[int, Record], object]
+) -> None:
     """Play them under a progress bar, and give `keep` each one's index and outcome as it finishes."""
-    with progress_bar(title, len(calls), "runs") as advance, closing(pool.outcomes(calls)) as outcomes:
+    runs = sum(call.runs for call in calls)
+    with progress_bar(title, runs, "runs") as advance, closing(pool.outcomes(calls)) as outcomes:
         for index, outcome in outcomes:
             keep(index, outcome)
-            advance(1)
+            advance(calls[index].runs)
+
+
+def play_matches(
+    pool: Pool, matches: Sequence[MatchSpec], title: str, keep: Callable[[dict[int, Record]], object]
+) -> None:
+    """Play them, and give `keep` the outcomes of those that have just finished, by their indices.
+
+    Compiled built-in agents play in batches, and on this machine they do so in the calling process.
+    """
+    batches, isolated = plan(matches, pool.size)
+    calls = _batch_calls(pool, [[matches[index] for index in batch] for batch in batches])
+    if isolated:
+        calls += calls_for((matches[index] for index in isolated), pool.time_limit)
+    indices = batches + [[index] for index in isolated]
+
+    def keep_call(place: int, outcome: Record) -> None:
+        own = indices[place]
+        keep(dict(zip(own, outcome.get("outcomes") or [outcome] * len(own), strict=True)))
+
+    play_calls(pool, calls, title, keep_call)
+
+
+def _batch_calls(pool: Pool, batches: list[list[MatchSpec]]) -> list[Call | LocalCall]:
+    if pool.is_local or not batches:
+        return [LocalCall(partial(play_together, batch, pool.time_limit), len(batch)) for batch in batches]
+    program = Program(play_together)
+    return [Call(program, (batch, pool.time_limit), len(batch)) for batch in batches]
 
 
 def run_matches(
@@ -39,64 +67,60 @@ def run_matches(
     """Each match's outcome: `status`, and then `seats` with a record for each, or else `error`.
 
     Args:
-        out: A file that keeps finished matches. Those of built-in agents are not played again, while the
+        out: A folder that keeps finished matches. Those of built-in agents are not played again, while the
             library is the same.
-        resume: Reuse those of the user's agents too, if their code and plain settings are the same. Nothing
-            can tell whether a file that they read has changed.
+        resume: Reuse those of the user's agents too, if their code and plain settings are the same, and a
+            few of each agent's repeat.
         where: `open_pool`'s `workers`, `scheduler`, `executor` and `time_limit`.
     """
+    if resume and out is None:
+        raise InputError("resume needs out, the folder that holds the matches")
     outcomes: dict[int, Record] = {}
-    with open_pool(**where) as pool, ExitStack() as stack:
-        file = None if out is None else stack.enter_context(_opened(Path(out).absolute()))
-        for index, match in enumerate(matches):
-            if file is not None and (stored := file.find(match, resume)):
-                outcomes[index] = stored
-        missing = [index for index in range(len(matches)) if index not in outcomes]
-
-        def keep(place: int, outcome: Record) -> None:
-            index = missing[place]
-            outcomes[index] = outcome
-            if file is not None and outcome["status"] == "ok":
-                file.add(matches[index], outcome)
-
-        play_calls(pool, calls_for((matches[index] for index in missing), pool.time_limit), "matches", keep)
+    with open_pool(**where) as pool:
+        if out is None:
+            play_matches(pool, matches, "playing", outcomes.update)
+        else:
+            with open_match_file(Path(out).absolute(), matches) as file:
+                outcomes = _complete(pool, matches, file, resume)
     return [outcomes[index] for index in range(len(matches))]
 
 
-class _MatchFile:
-    """Finished matches, one on each line, under a digest of all that decided them."""
+def _complete(pool: Pool, matches: Sequence[MatchSpec], file: MatchFile, resume: bool) -> dict[int, Record]:
+    """Reuse what may be reused, and play and store the rest."""
+    outcomes = dict(file.built_in)
+    if file.earlier and resume:
+        outcomes |= _resumed(pool, matches, file)
+    elif file.earlier:
+        notify("Your agents' stored matches are played again; to keep them, pass resume=True or --resume.")
+    missing = [index for index in range(len(matches)) if index not in outcomes]
+    notify(f"{len(outcomes):,} matches reused, {len(missing):,} to play.")
 
-    def __init__(self, path: Path) -> None:
-        self._path = path
-        lines = store.read(path, _check) if path.exists() else []
-        write_atomically(path, store.encode(lines))  # Drops a line that a crash cut short.
-        self._outcomes: dict[str, Record] = {line["match"]: line["outcome"] for line in lines}
+    def keep(finished: dict[int, Record]) -> None:
+        finished = {missing[place]: outcome for place, outcome in finished.items()}
+        outcomes.update(finished)
+        file.add(finished)
 
-    def find(self, match: MatchSpec, trust_users_agents: bool) -> Record | None:
-        if trust_users_agents or built_in_digest(map(as_factory, match.agents)):
-            return self._outcomes.get(_key(match))
-        return None
-
-    def add(self, match: MatchSpec, outcome: Record) -> None:
-        store.append(self._path, {"format": _FORMAT, "match": _key(match), "outcome": outcome})
-
-
-@contextmanager
-def _opened(path: Path) -> Iterator[_MatchFile]:
-    with store.locked(path):
-        yield _MatchFile(path)
+    play_matches(pool, [matches[index] for index in missing], "playing", keep)
+    return outcomes
 
 
-def _key(match: MatchSpec) -> str:
-    import joblib  # Slow to import. Its hash takes arrays whole, as `repr` does not.
+def _resumed(pool: Pool, matches: Sequence[MatchSpec], file: MatchFile) -> dict[int, Record]:
+    """The outcomes of the fullest series whose replayed matches repeat. New matches then join it."""
+    samples = {series: file.to_replay(series) for series in file.earlier}
+    indices = sorted({index for sample in samples.values() for index in sample})
+    replayed: dict[int, Record] = {}
+    play_matches(pool, [matches[index] for index in indices], "replaying", replayed.update)
+    again = {indices[place]: outcome for place, outcome in replayed.items()}
+    for series, stored in file.earlier.items():
+        if all(_repeats(stored[index], again[index]) for index in samples[series]):
+            file.series = series
+            return stored
+    notify("Your agents' stored matches do not repeat, so none is reused.")
+    return {}
 
-    agents = tuple(map(as_factory, match.agents))
-    game: Any = match.game if is_catalogue_name(match.game) else as_playable(match.game)
-    settings = {name: value for name, value in vars(match).items() if name not in ("game", "agents")}
-    who = built_in_digest(agents) or code_digest(agents)
-    return short_digest(game_identity(game), who, joblib.hash(settings), library_identity())
 
-
-def _check(line: Any) -> None:
-    if not isinstance(line, dict) or line.get("format") != _FORMAT or not {"match", "outcome"} <= set(line):
-        raise ValueError("this is not a stored match")
+def _repeats(stored: Record, again: Record) -> bool:
+    return again["status"] == "ok" and all(
+        old["rounds"] == new["rounds"] and np.allclose(old["curves"], new["curves"], rtol=1e-9, atol=1e-9)
+        for old, new in zip(stored["seats"], again["seats"], strict=True)
+    )

@@ -6,18 +6,18 @@ import os
 import pickle
 import sys
 import threading
-import traceback
 from collections.abc import Callable
 from importlib.machinery import PathFinder
 from typing import Any, TextIO
 
+import numpy as np
+
 from ce_envs.errors import StateError
+from ce_envs.runs.failures import failure_of
 from ce_envs.runs.libraries import LIBRARIES
 from ce_envs.runs.restoring import MODULES
 from ce_envs.runs.snapshot import Snapshot
 from ce_envs.sources import source_digest
-
-_LONGEST_MESSAGE, _LONGEST_TRACEBACK = 2000, 8000
 
 
 def _restore(snapshot: Snapshot, environment: dict[str, str], paths: list[str]) -> Callable[..., Any]:
@@ -34,22 +34,14 @@ def _restore(snapshot: Snapshot, environment: dict[str, str], paths: list[str]) 
     return function  # type: ignore[no-any-return]
 
 
-def _failure(error: BaseException) -> dict[str, Any]:
-    failed_round = getattr(error, "round", None)
-    return {
-        "status": "failed",
-        "error": f"{type(error).__name__}: {error}"[:_LONGEST_MESSAGE],
-        "round": failed_round if type(failed_round) is int else None,
-        "traceback": "".join(traceback.format_exception(error))[-_LONGEST_TRACEBACK:],
-    }
-
-
 def _play(function: Callable[..., Any], arguments: Any, time_limit: float, answers: TextIO) -> str:
     print(json.dumps({"status": "started"}), file=answers)
     # This works even while the agent holds the GIL.
     faulthandler.dump_traceback_later(min(time_limit, threading.TIMEOUT_MAX / 2), file=answers)
     try:
-        return json.dumps({"status": "ok", **function(*arguments)}, allow_nan=False)
+        return json.dumps(
+            {"status": "ok", **function(*arguments)}, allow_nan=False, default=np.ndarray.tolist
+        )
     finally:
         faulthandler.cancel_dump_traceback_later()
 
@@ -72,7 +64,7 @@ def main() -> None:
             function = _restore(snapshot, environment, paths)
             answer = _play(function, pickle.loads(arguments), time_limit, answers)
         except BaseException as error:
-            answer = json.dumps(_failure(error))
+            answer = json.dumps(failure_of(error))
         if MODULES.demanded:  # Even if the agent caught the exception.
             answer = json.dumps({"status": "needs", "module": MODULES.demanded})
         output.flush()
