@@ -6,6 +6,8 @@ Given `ax`, a function draws there instead of on a new figure: pass one `Axes` f
 from ce_envs.plots.figures import check_path, save
 from ce_envs.plots.leaderboard import Standing, standings
 from ce_envs.plots.matches import frame, match, payoff_sets, smoothness, swap_regret, trace
+from ce_envs.plots.studies import sweep, tournament
+from ce_envs.plots.triangle import simplex
 
 __all__ = [
     "Standing",
@@ -14,8 +16,11 @@ __all__ = [
     "match",
     "payoff_sets",
     "save",
+    "simplex",
     "smoothness",
     "standings",
     "swap_regret",
+    "sweep",
+    "tournament",
     "trace",
 ]
