@@ -4,6 +4,7 @@ from .agents.learning import LearnerAgent
 from .agents.pretraining import Pretraining
 from .agents.protocol import Agent, Feedback, Seat
 from .agents.registry import AgentSpec, list_agents, register_agent
+from .agents.trained.torch_agent import TorchAgent
 from .agents.wrappers import Deviate, Population, freeze
 from .benchmark.leaderboard.board import Leaderboard, leaderboard
 from .benchmark.replay import replay
@@ -89,6 +90,7 @@ __all__ = [
     "StoltzLugosi",
     "Suite",
     "SwitchingSLOMWU",
+    "TorchAgent",
     "TrainingLoop",
     "TreeOMWU",
     "best_deviation",

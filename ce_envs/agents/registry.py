@@ -21,6 +21,7 @@ from ce_envs.agents.protocol import (
     is_live,
     require_feedback,
 )
+from ce_envs.agents.trained.recognition import model_factory
 from ce_envs.errors import InputError, check_choice, unknown
 from ce_envs.games import format_spec, parse_spec
 
@@ -204,7 +205,12 @@ def import_attribute(reference: str) -> Any:
 
 
 def as_factory(agent: AgentLike) -> AgentFactory:
-    """A factory from a spec, a factory, a name or `module:attribute`; the last two may end in `:a=1,b=2`."""
+    """A factory from a spec, a factory, a name or `module:attribute`; the last two may end in `:a=1,b=2`.
+
+    A Stable-Baselines3 model, or the path of a saved one, becomes a `ModelAgent`.
+    """
+    if (trained := model_factory(agent)) is not None:
+        return trained
     if not isinstance(agent, str):
         return _checked_factory(agent)
     if ":" in agent and "=" not in agent:
