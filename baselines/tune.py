@@ -1,4 +1,4 @@
-"""Give every tunable entry the same number of trials on the `tune` suite.
+"""Give every tunable entry the same number of trials, on the same sample of the `tune` suite.
 
     python baselines/tune.py [ENTRY...]
 
@@ -9,6 +9,7 @@ stored under `results/tune`, so an interrupted search picks up where it stopped.
 
 import json
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import optuna
@@ -27,13 +28,14 @@ def between(low, high):
     return FloatDistribution(low, high, log=True)
 
 
-# Regret is about the round at hand, so none of the RL agents looks ahead.
-MYOPIC = {"gamma": OneOf([0.0])}
-POLICY_GRADIENT = {**MYOPIC, "learning_rate": between(5e-4, 1e-2), "ent_coef": between(1e-3, 0.1)}
+# Regret is about the round at hand, but opponents react, so looking ahead may pay.
+DISCOUNT = {"gamma": OneOf([0.0, 0.5, 0.9])}
+POLICY_GRADIENT = {**DISCOUNT, "learning_rate": between(5e-4, 1e-2), "ent_coef": between(1e-3, 0.1)}
 PPO = {**POLICY_GRADIENT, "n_steps": OneOf([32, 64, 128]), "n_epochs": OneOf([2, 4, 8])}
 A2C = {**POLICY_GRADIENT, "n_steps": OneOf([8, 16, 32]), "normalize_advantage": OneOf([False, True])}
 DQN = {
-    **MYOPIC,
+    **DISCOUNT,
+    "target_update_interval": OneOf([50, 200]),
     "learning_rate": between(5e-4, 1e-2),
     "learning_starts": OneOf([50]),
     "train_freq": OneOf([4, 8]),
@@ -59,15 +61,23 @@ SPACES = {
 }
 
 
+def sample_of_tune():
+    """One run in each family of `tune`, against each class and opponent in turn. All entries get the same."""
+    suite = ce_envs.get_suite("tune")
+    families = [suite.scenarios[first : first + 3] for first in range(0, len(suite.scenarios), 3)]
+    scenarios = [classes[(place + place // 3) % 3] for place, classes in enumerate(families)]
+    return replace(suite, name="tune_sample", scenarios=scenarios, seeds=1)
+
+
 def search(entry):
     """The entry's trials, best first."""
     agent, track = entry.split("/")
     study = optuna.create_study(sampler=optuna.samplers.TPESampler(seed=0, n_startup_trials=TRIALS // 2))
-    trials = []
+    suite, trials = sample_of_tune(), []
     for _ in range(TRIALS):
         trial = study.ask(SPACES[entry])
         options = {key: float(f"{x:.2g}") if isinstance(x, float) else x for key, x in trial.params.items()}
-        results = ce_envs.evaluate(ce_envs.AgentSpec(agent, **options), "tune", track, out="results/tune")
+        results = ce_envs.evaluate(ce_envs.AgentSpec(agent, **options), suite, track, out="results/tune")
         print(results, flush=True)
         if not results.complete:
             sys.exit(1)
