@@ -1,13 +1,14 @@
 """Time ce_envs against its peers on one core, and print the ratios as a Markdown table.
 
-python benchmarks/run.py [env] [agent] [learner] [solver] [training] [--only TEXT]
+python benchmarks/run.py [GROUP...] [--only TEXT]
 """
 
 import argparse
 import importlib
 import os
+from pathlib import Path
 
-GROUPS = ("env", "agent", "learner", "solver", "training")
+GROUPS = sorted(file.stem.removesuffix("_cases") for file in Path(__file__).parent.glob("*_cases.py"))
 
 
 def main():

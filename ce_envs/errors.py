@@ -3,6 +3,7 @@
 import difflib
 import numbers
 from collections.abc import Collection
+from typing import Any
 
 
 class CeEnvsError(Exception):
@@ -52,11 +53,13 @@ def check_choice(kind: str, name: object, known: Collection[str]) -> None:
 
 def check_integer(name: str, value: object, least: int = 0, most: int | None = None) -> int:
     """`value` as an `int`, if it is an integer within the bounds."""
-    if isinstance(value, bool) or not isinstance(value, numbers.Integral) or int(value) < least:
+    whole = type(value) is int or (isinstance(value, numbers.Integral) and not isinstance(value, bool))
+    number: Any = value
+    if not whole or number < least:
         raise InputError(f"{name} must be an integer of at least {least}, got {value!r}")
-    if most is not None and int(value) > most:
-        raise InputError(f"{name} must be at most {most:,}, got {int(value):,}")
-    return int(value)
+    if most is not None and number > most:
+        raise InputError(f"{name} must be at most {most:,}, got {int(number):,}")
+    return int(number)
 
 
 def check_number(name: str, value: object, least: float = -1e300, most: float = 1e300) -> float:
