@@ -45,6 +45,7 @@ from .match.training_loop import TrainingLoop
 from .metrics.gaps import best_deviation, cce_gap, ce_gap, is_correlated_equilibrium, phi_gap, regret_tables
 from .metrics.report import Report
 from .metrics.smoothness import finite_differences, smoothness_bound
+from .solvers.commitment import stackelberg, stackelberg_excess
 from .solvers.equilibria import (
     ce_distance,
     correlated_equilibrium,
@@ -53,6 +54,16 @@ from .solvers.equilibria import (
     payoff_polygon,
     phi_equilibrium,
 )
+from .studies.cross_play import Tournament
+from .studies.loading import load_study
+from .studies.memory_one_values import memory_one_strategy, memory_one_values
+from .studies.ratings.equilibria import ce_rating, nash_averaging
+from .studies.ratings.evolution import alpha_rank
+from .studies.ratings.results import Ratings
+from .studies.ratings.summary import rate
+from .studies.results import Sweep
+from .studies.sweeps import sweep
+from .studies.tournaments import tournament
 
 __version__: str
 __all__ = [
@@ -79,6 +90,7 @@ __all__ = [
     "PredictiveRegretMatchingPlus",
     "Pretraining",
     "RandomGames",
+    "Ratings",
     "RegretWrapper",
     "Report",
     "Results",
@@ -89,15 +101,19 @@ __all__ = [
     "StateError",
     "StoltzLugosi",
     "Suite",
+    "Sweep",
     "SwitchingSLOMWU",
     "TorchAgent",
+    "Tournament",
     "TrainingLoop",
     "TreeOMWU",
+    "alpha_rank",
     "best_deviation",
     "bm_theorem_step",
     "cce_gap",
     "ce_distance",
     "ce_gap",
+    "ce_rating",
     "correlated_equilibrium",
     "env",
     "evaluate",
@@ -113,6 +129,10 @@ __all__ = [
     "list_games",
     "load_game",
     "load_results",
+    "load_study",
+    "memory_one_strategy",
+    "memory_one_values",
+    "nash_averaging",
     "nearest_equilibrium",
     "parallel_env",
     "payoff_polygon",
@@ -121,13 +141,18 @@ __all__ = [
     "play",
     "play_batch",
     "plots",
+    "rate",
     "register_agent",
     "regret_tables",
     "replay",
     "rooted_trees",
     "sl_theorem_step",
     "smoothness_bound",
+    "stackelberg",
+    "stackelberg_excess",
     "stationary_distribution",
+    "sweep",
+    "tournament",
     "tree_formula",
     "vector_env",
 ]

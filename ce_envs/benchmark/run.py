@@ -77,7 +77,7 @@ class Run:
         seats = [outcome["seats"][seat] for seat in scenario.agent_seats]
         first, returns = seats[0], np.array([seat["returns"] for seat in seats])
         # If chance has ended the match early, its curve stays level from there.
-        marks, worst = curve_rounds(self.suite.rounds), np.max([seat["curve"] for seat in seats], axis=0)
+        marks, worst = curve_rounds(self.suite.rounds), np.max([seat["curves"][0] for seat in seats], axis=0)
         return {
             **which,
             "status": "ok",

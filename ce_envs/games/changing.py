@@ -10,7 +10,9 @@ import numpy as np
 from ce_envs.arrays import Floats, Ints
 from ce_envs.errors import GameError, InputError, check_integer
 from ce_envs.games.checks import real_array
+from ce_envs.games.compact.base import CompactGame
 from ce_envs.games.game import Game
+from ce_envs.games.limits import fits_table
 from ce_envs.games.loading import GameLike, as_game
 
 FOREVER = 2**62
@@ -29,6 +31,14 @@ def phase_at(phases: Ints, round: int) -> tuple[int, int, float]:
     return first, second, (round - begin) / (end - begin) if first != second else 0.0
 
 
+def _seen_alike(game: CompactGame, other: Any) -> bool:
+    """Whether the entries of the players' observations mean the same in both games."""
+    if game.neighbours is not None or other.neighbours is not None:
+        return np.array_equal(game.neighbours, other.neighbours)  # type: ignore[arg-type]
+    ours, theirs = vars(game.usage), vars(other.usage)
+    return all(np.array_equal(ours[name], theirs[name]) for name in ("demands", "first_steps", "steps"))
+
+
 class ChangingGame:
     """Games of one shape, played in phases that then start over.
 
@@ -36,6 +46,7 @@ class ChangingGame:
         games: The games that it is made of.
         phases: For each phase, the round at which it ends, and the indices of the games that it moves
             from and to, in a straight line.
+        is_compact: Whether it can be played without tables.
     """
 
     def __init__(self, games: Sequence[GameLike], phases: Sequence[tuple[int, int, int]]) -> None:
@@ -48,6 +59,15 @@ class ChangingGame:
         self.name = " / ".join(dict.fromkeys(game.name for game in self.games if game.name))
         self.num_players, self.num_actions = first.num_players, first.num_actions
         self.players, self.actions = first.players, first.actions
+        scales = {game.default_scale for game in self.games}
+        self.default_scale = "observed" if "observed" in scales else "range"
+        self.is_compact = all(
+            isinstance(game, CompactGame) and _seen_alike(game, first) for game in self.games
+        )
+        if not (self.is_compact or fits_table(self.num_actions)):
+            raise GameError(
+                "games without tables can follow each other only if they have the same routes or neighbours"
+            )
         ranges = np.array([game.payoff_ranges for game in self.games])
         self.payoff_ranges: Floats = np.stack(
             [ranges[..., 0].min(axis=0), ranges[..., 1].max(axis=0)], axis=1
@@ -56,6 +76,8 @@ class ChangingGame:
     def at(self, round: int) -> Game:
         """The game of one round, counted from 0."""
         first, second, progress = phase_at(self.phases, check_integer("round", round, 0, FOREVER - 1))
+        if self.is_compact and not progress:
+            return self.games[first]
         payoffs = (1 - progress) * self.games[first].payoffs + progress * self.games[second].payoffs
         return Game(payoffs, name=self.name, players=self.players, actions=self.actions)
 
@@ -81,6 +103,13 @@ class Drift(ChangingGame):
 
 Playable: TypeAlias = Game | ChangingGame
 PlayableLike: TypeAlias = GameLike | ChangingGame
+
+
+def compact_form(game: Playable) -> Any:
+    """The `CompactGame` that says what the players of this game see; or `None` if it takes tables."""
+    if isinstance(game, ChangingGame):
+        return game.games[0] if game.is_compact else None
+    return game if isinstance(game, CompactGame) else None
 
 
 def as_playable(game: PlayableLike) -> Playable:
