@@ -58,7 +58,6 @@ def seat_records(
             record.update(zip(CURVES, own_totals[seat], strict=True))
             record["seat"], record["gave"] = seat, "actions" if gave[seat] else "probabilities"
             record["curves"] = own_curves[seat]
-            record["curve"] = own_curves[seat][0].tolist()
         for name in SIGNAL_MEASURES if has_signal else ():
             for record, value in zip(seats, getattr(report, name).tolist(), strict=True):
                 record[name] = value
