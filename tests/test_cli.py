@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import subprocess
 import sys
 from contextlib import suppress
@@ -19,7 +20,7 @@ def run(monkeypatch, capsys, tmp_path):
     monkeypatch.chdir(tmp_path)
 
     def run(line):
-        monkeypatch.setattr(sys, "argv", ["ce-envs", *line.split()])
+        monkeypatch.setattr(sys, "argv", ["ce-envs", *shlex.split(line)])
         with pytest.raises(SystemExit) as exit:
             cli.main()
         return exit.value.code or 0, *capsys.readouterr()
@@ -157,6 +158,48 @@ def test_evaluate_rank_and_verify(run, tmp_path):
     assert "reproduced" in run("verify mine --runs 2")[1]
 
 
+def test_sweep_prints_saves_draws_and_carries_on(run):
+    line = (
+        "sweep omwu 'exp3 VS switching' --game random:actions=5x6 --grid 'eta=0.1, 1' --rounds 20 --seeds 3"
+    )
+    line += " --option noise=0.5 --out kept"
+    code, out, error = run(f"{line} --save rows.csv --plot bands.png --x eta")
+    assert code == 0 and "exp3:eta=0.1 vs switching" in out and "0 matches reused, 12 to play" in error
+    assert Path("rows.csv").read_text().count("\n") == 1 + 24 and Path("bands.png").exists()
+    _, out, error = run(f"{line} --json")
+    agents, grid = ["omwu", ["exp3", "switching"]], {"eta": [0.1, 1]}
+    assert json.loads(out) == list(ce_envs.sweep("random:actions=5x6", agents, 20, 3, grid=grid, noise=0.5))
+    assert "12 matches reused, 0 to play" in error and "only a tournament" in run("rate kept")[2]
+
+
+def test_a_tournament_and_a_table_of_ones_own_are_rated(run):
+    line = "tournament tit_for_tat constant:action=1 --game prisoners_dilemma --rounds 10 --seeds 1"
+    code, out, _ = run(f"{line} --ratings --save whole.json --save-game meta.json")
+    assert code == 0 and run("rate whole.json")[1] in out
+    Path("mine.csv").write_text(
+        ";tit_for_tat;constant:action=1\ntit_for_tat;3;0.9\nconstant:action=1;1.4;1\n"
+    )
+    rated = [
+        json.loads(run(f"rate {file} --alpha 2 --json")[1])
+        for file in ("whole.json", "meta.json", "mine.csv")
+    ]
+    masses = ce_envs.alpha_rank([[3, 0.9], [1.4, 1]], 2).tolist()
+    assert rated[0] == rated[1] == rated[2] and [row["alpha_rank"] for row in rated[0]] == masses[::-1]
+    assert "player" in run("rate whole.json --by-seat --save ratings.csv")[1]
+    assert Path("ratings.csv").read_text().startswith("player,agent,mean,alpha_rank")
+
+
+def test_a_failed_match_is_an_error_after_the_results_are_saved(run):
+    line = "sweep uniform --game chicken --seeds 1 --rounds 1000000000000 --time-limit 0.001 --save rows.csv"
+    code, out, error = run(line)
+    assert (
+        code != 0
+        and "failed" in out
+        and "time limit" in error
+        and "time limit" in Path("rows.csv").read_text()
+    )
+
+
 @pytest.mark.parametrize(
     ("line", "message"),
     [
@@ -175,6 +218,15 @@ def test_evaluate_rank_and_verify(run, tmp_path):
         ("replay omwu shapley_cycle_4x4/omvu", "did you mean 'shapley_cycle_4x4/omwu'"),
         ("replay omwu shapley_cycle_4x4/omwu --seed 9", "only 0, 1, 2"),
         ("leaderboard nowhere", "no results"),
+        ("sweep omwu", "--game"),
+        ("sweep omwu --game chicken --grid eta", "--grid eta=0.1,0.3"),
+        ("sweep omwu --game chicken --grid eta=1,noise=2", "each option once"),
+        ("sweep omwu --game chicken --option rounds=3", "unknown option 'rounds'"),
+        ("sweep omwu --game chicken --save rows.xlsx", "file type"),
+        ("sweep omwu --game chicken --plot a.png --measure ce_gap", "no curve"),
+        ("tournament omwu --game chicken --save-game a.doc", "file type"),
+        ("rate missing.csv", "missing.csv"),
+        ("rate chicken --by-seat", "needs a tournament"),
     ],
 )
 def test_a_mistake_is_one_line(run, line, message):

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import typer
 
-from ce_envs.cli import benchmark, games, matches
+from ce_envs.cli import benchmark, games, matches, studies
 from ce_envs.errors import CeEnvsError
 from ce_envs.text import printable
 
@@ -22,6 +22,9 @@ COMMANDS: list[Callable[..., None]] = [
     matches.agents,
     matches.play,
     games.solve,
+    studies.sweep,
+    studies.tournament,
+    studies.rate,
     benchmark.evaluate,
     benchmark.leaderboard,
     benchmark.verify,

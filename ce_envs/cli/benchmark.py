@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import typer
 
 import ce_envs
-from ce_envs.cli.options import Agents, Json, Scheduler, TimeLimit, Workers, check_outputs
+from ce_envs.cli.options import Agents, Json, Scheduler, TimeLimit, Workers, check_outputs, write_files
 from ce_envs.errors import CeEnvsError
 from ce_envs.progress import notices_to
 from ce_envs.text import printable
@@ -70,7 +70,7 @@ def evaluate(
         again = [agent, failed["scenario"], "--seed", str(failed["seed"]), "--suite", suite, "--track", track]
         again += [] if draw is None else ["--draw", str(draw)]
         print(printable(f"To play that run in one process: ce-envs replay {shlex.join(again)}"))
-    _write(board, html, save)
+    write_files([html, *(save or [])], board.save)
     if incomplete:
         raise CeEnvsError("; ".join(map(repr, incomplete)))
 
@@ -89,7 +89,7 @@ def leaderboard(
     _check_exports(html, save)
     board = ce_envs.leaderboard(*folders or [], published=published, suite=suite, track=track)
     print(board.to_json().rstrip() if as_json else board.to_text(brief=not details))
-    _write(board, html, save)
+    write_files([html, *(save or [])], board.save)
 
 
 def verify(
@@ -153,9 +153,3 @@ def _check_exports(html: Path | None, others: list[Path] | None) -> None:
     from ce_envs.benchmark.leaderboard.board import FILE_TYPES
 
     check_outputs(html, *others or [], types=FILE_TYPES)
-
-
-def _write(board: Any, html: Path | None, others: list[Path] | None) -> None:
-    for path in filter(None, [html, *(others or [])]):
-        board.save(path)
-        print(printable(f"wrote {path}"), file=sys.stderr)

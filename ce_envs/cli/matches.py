@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 import ce_envs
-from ce_envs.cli.options import Agents, GameName, Json, check_outputs
+from ce_envs.cli.options import Agents, Feedback, GameName, Json, check_outputs, feedback_levels
 from ce_envs.progress import progress_bar
 from ce_envs.text import plain_table, printable
 
@@ -25,9 +25,7 @@ def play(
     game: GameName,
     agents: Agents,
     rounds: Annotated[int, typer.Option(help="How many rounds to play.")] = 5000,
-    feedback: Annotated[
-        str, typer.Option(help="bandit, actions or full; or one per seat, with commas.")
-    ] = "full",
+    feedback: Feedback = "full",
     seed: int = 0,
     plot: Annotated[Path | None, typer.Option(help="Draw the regret curves and the joint play here.")] = None,
     distance: Annotated[
@@ -37,7 +35,7 @@ def play(
 ) -> None:
     """Play one match and report the regrets. A single agent fills every seat."""
     check_outputs(plot)
-    levels = feedback.split(",") if "," in feedback else feedback
+    levels = feedback_levels(feedback)
     every = max(100, rounds // 1000)
     with progress_bar("playing", rounds, "rounds") as advance:
         report = ce_envs.play(

@@ -17,6 +17,8 @@ from ce_envs.text import plain_table
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+    from ce_envs.studies.ratings.summary import RatingTable
+
 _SHOWN = ("returns", "swap_regret")
 _MOST_COLUMNS = 10
 """The text has the table of returns only up to this many agents."""
@@ -101,6 +103,12 @@ class Tournament(Game):
             for line, *estimate in zip(lines, *self._against_the_others(measure), strict=True):
                 line |= as_columns(measure, tuple(estimate))
         return sorted(lines, key=lambda line: -line["returns"])
+
+    def ratings(self, alpha: float = 100.0, population: int = 50, coarse: bool = False) -> "RatingTable":
+        """Each agent's alpha-rank, Nash average and CE rating, as from `rate`."""
+        from ce_envs.studies.ratings.summary import rate  # Loads the solvers.
+
+        return rate(self, alpha, population, coarse)
 
     def plot(self, measure: str = "returns", **options: Any) -> "Figure":
         """The table as a heat map, beside the standings. `plots.tournament` has the options."""
