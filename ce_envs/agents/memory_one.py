@@ -21,7 +21,7 @@ Factory = TypeVar("Factory", bound=Callable[..., "MemoryOne"])
 
 SITUATIONS = ("first", "cc", "cd", "dc", "dd")
 
-_USUAL_PAYOFFS = (3, 0, 5, 1)
+USUAL_PAYOFFS = (3, 0, 5, 1)
 
 
 class MemoryOne(SeatRule):
@@ -106,7 +106,7 @@ def firm_but_fair(seat: Seat, mistakes: float = 0.0) -> MemoryOne:
 
 @_classic
 def extortion(
-    seat: Seat, factor: float = 3.0, payoffs: ArrayLike = _USUAL_PAYOFFS, mistakes: float = 0.0
+    seat: Seat, factor: float = 3.0, payoffs: ArrayLike = USUAL_PAYOFFS, mistakes: float = 0.0
 ) -> MemoryOne:
     """In the long run it gains `factor` times as much as the other, over the payoff of mutual defection."""
     own = _dilemma(payoffs)
@@ -115,7 +115,7 @@ def extortion(
 
 @_classic
 def generous_zd(
-    seat: Seat, factor: float = 2.0, payoffs: ArrayLike = _USUAL_PAYOFFS, mistakes: float = 0.0
+    seat: Seat, factor: float = 2.0, payoffs: ArrayLike = USUAL_PAYOFFS, mistakes: float = 0.0
 ) -> MemoryOne:
     """In the long run it loses `factor` times as much as the other, from the payoff of mutual cooperation."""
     own = _dilemma(payoffs)
@@ -124,7 +124,7 @@ def generous_zd(
 
 @_classic
 def equalizer(
-    seat: Seat, target: float | None = None, payoffs: ArrayLike = _USUAL_PAYOFFS, mistakes: float = 0.0
+    seat: Seat, target: float | None = None, payoffs: ArrayLike = USUAL_PAYOFFS, mistakes: float = 0.0
 ) -> MemoryOne:
     """In the long run the other earns `target`, whatever it does: by default, midway between cc and dd."""
     own = _dilemma(payoffs)
