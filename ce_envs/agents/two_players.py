@@ -30,7 +30,7 @@ def axelrod_options(found: Any) -> dict[str, Any] | None:
     """The options of the agent `axelrod`, if this is a player of Axelrod's or its class. Imports nothing."""
     library = sys.modules.get("axelrod")
     kind: Any = found if isinstance(found, type) else type(found)
-    if getattr(library, "Player", None) not in kind.__mro__:
+    if library is None or not issubclass(kind, getattr(library, "Player", ())):
         return None
     given, defaults = {} if found is kind else found.init_kwargs, kind.init_params()
     changed = {name: value for name, value in given.items() if repr(value) != repr(defaults.get(name))}

@@ -34,7 +34,8 @@ class _Point(NamedTuple):
     level: float
 
     def moved(self, step: "_Point", length: float) -> "_Point":
-        return _Point(*(here + length * change for here, change in zip(self, step, strict=True)))
+        primal, dual = self.primal + length * step.primal, self.dual + length * step.dual
+        return _Point(primal, dual, self.level + length * step.level)
 
     def room_for(self, step: "_Point") -> float:
         """How much of the step keeps everything positive."""

@@ -78,10 +78,10 @@ def _read_without_diagonal(path: str, sheet: Sheet, options: tables.Options) -> 
     if not filled:
         return None
     try:
-        payoffs, _, _, actions = tables.read(content, options)
+        draft = tables.read(content, options)
     except GameError as error:
         raise GameError(f"{path}: {error}") from None
-    values, (rows, columns) = np.array(payoffs, np.float64)[0], actions or ((), ())
+    values, (rows, columns) = np.array(draft.payoffs, np.float64)[0], draft.actions or ((), ())
     down, across = (np.array([_key(name) for name in side]) for side in (rows, columns))
     values[(down[:, None] == across) & np.isin(across, filled)] = np.nan
     return Matrix(values, tuple(rows), tuple(columns))
