@@ -7,7 +7,7 @@ import numpy as np
 
 from ce_envs.agents.protocol import Feedback, Seat, require_feedback
 from ce_envs.arrays import Floats, Floats32, Ints, as_floats
-from ce_envs.compiled import call, floats, greater, lesser, part, size, view
+from ce_envs.compiled import call, floats, greater, part, size, view
 from ce_envs.compiled.columns import copy
 from ce_envs.errors import InputError, check_choice, check_integer
 from ce_envs.learners.base import SCALES, show_payoffs
@@ -15,6 +15,9 @@ from ce_envs.learners.rules.base import Rule
 from ce_envs.learners.rules.scaling import Spread, rounding_error
 
 SeatOf: TypeAlias = Callable[[int], Seat]
+
+_FORGETTING = 4
+"""An extreme reward of round s counts for (s / t) to this power in round t."""
 
 
 def scale_for(seat: Seat, scale: str | None) -> str:
@@ -60,6 +63,8 @@ class ObservedFeedback(SeatRule):
     """Scales what its `learner` is shown by what has been seen so far, instead of by the player's range.
 
     A payoff vector goes through a `Spread`. A reward is placed between the least and the greatest so far.
+    Those two close in on the rewards of late, because a few early outliers would otherwise shrink all
+    later differences, which are hard enough to learn from rewards alone.
     """
 
     in_game_units = True
@@ -67,6 +72,7 @@ class ObservedFeedback(SeatRule):
     learner = part(SeatRule)
     spread = part(Spread)
     passes_gains = size()
+    rounds = floats("lanes")
     least = floats("lanes")
     greatest = floats("lanes")
 
@@ -74,7 +80,6 @@ class ObservedFeedback(SeatRule):
         self.needs, self.gives_actions = learner.needs, learner.gives_actions
         spread, full = Spread(count=seat.num_actions), learner.needs == "full"
         super().__init__(seat, learner.players, learner=learner, spread=spread, passes_gains=full)
-        self.least[:], self.greatest[:] = 1e300, -1e300
 
     def start(self, lanes: Ints, seat_of: SeatOf) -> None:
         """Start the parts."""
@@ -90,10 +95,12 @@ class ObservedFeedback(SeatRule):
             call(self.spread)
             copy(self.spread.values, learner.gains)
         for b in range(self.lanes):
-            least = self.least[b] = lesser(self.least[b], self.reward[b])
-            greatest = self.greatest[b] = greater(self.greatest[b], self.reward[b])
+            self.rounds[b] += 1
+            reward, kept = self.reward[b], (1 - 1 / self.rounds[b]) ** _FORGETTING
+            least = self.least[b] = reward - kept * greater(reward - self.least[b], 0.0)
+            greatest = self.greatest[b] = reward + kept * greater(self.greatest[b] - reward, 0.0)
             differ = greatest - least > rounding_error(least, greatest, self.spread.cancelled[b])
-            learner.reward[b] = (self.reward[b] - least) / (greatest - least) if differ else 0.5
+            learner.reward[b] = (reward - least) / (greatest - least) if differ else 0.5
         copy(self.action, learner.action)
         copy(self.actions, learner.actions)
         call(learner)

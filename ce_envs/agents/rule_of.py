@@ -2,10 +2,11 @@
 
 from typing import Any
 
+from ce_envs.agents.informed import InformedRule
 from ce_envs.agents.learning import LearnerAgent
 from ce_envs.agents.protocol import Seat
 from ce_envs.agents.registry import AgentSpec
-from ce_envs.agents.rule import RuleAgent
+from ce_envs.agents.rule import RuleAgent, SeatRule
 from ce_envs.learners.base import RuleLearner
 from ce_envs.learners.rules.base import Rule
 
@@ -27,9 +28,13 @@ def rule_of(agent: Any, seat: Seat) -> Rule | None:
         rule, payoff_range = agent.learner.rule, agent.learner.payoff_range
     else:
         return None
-    if rule.in_game_units:  # The engine shows rules only scaled payoffs.
-        return None
-    return rule if (rule.num_actions, payoff_range) == (seat.num_actions, seat.payoff_range) else None
+    scaled_alike = payoff_range == seat.payoff_range or rule.in_game_units
+    return rule if rule.num_actions == seat.num_actions and scaled_alike else None
+
+
+def suits_like_seats(rule: Rule) -> bool:
+    """Whether a pattern for one seat serves any other with the same feedback and number of actions."""
+    return not (isinstance(rule, InformedRule) or (isinstance(rule, SeatRule) and rule.players))
 
 
 def is_pattern(factory: object) -> bool:

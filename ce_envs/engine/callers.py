@@ -14,6 +14,21 @@ from ce_envs.engine.state import Arrays
 _make_tuple = tuple.__new__  # A named tuple's own constructor would take a tenth of a round.
 
 
+class LastActions:
+    """Each lane's last actions as one tuple, which all agents of a crowd share."""
+
+    def __init__(self, arrays: Arrays) -> None:
+        self._arrays, self._time, self._by_lane = arrays, -1, dict[int, tuple[int, ...]]()
+
+    def __call__(self, lane: int) -> tuple[int, ...]:
+        """That lane's."""
+        if (time := self._arrays.state.time.item()) != self._time:
+            self._time, self._by_lane = time, {}
+        if lane not in self._by_lane:
+            self._by_lane[lane] = tuple(self._arrays.outcome.actions[lane].tolist())
+        return self._by_lane[lane]
+
+
 class Caller:
     """One agent in one seat of one lane, with views of all that concerns it.
 
@@ -29,10 +44,11 @@ class Caller:
         options: Options,
         arrays: Arrays,
         moves: Moves,
+        last_actions: LastActions | None = None,
         gave_actions: bool = False,
     ) -> None:
         self.agent, self.seat, self.lane, self.gave_actions = agent, seat, lane, gave_actions
-        self._sources = options, arrays, moves
+        self._sources = options, arrays, moves, last_actions
         outcome, labels = arrays.outcome, arrays.parameters.labels[lane]
         n, level = options.action_counts[seat], options.levels[seat]
         self._observation = outcome.observations[lane, seat, : options.widths[seat]]
@@ -40,6 +56,7 @@ class Caller:
         self._actions, self._rewards = outcome.actions[lane].data, outcome.rewards[lane].data
         self._sees_actions = level != BANDIT
         self._labels = [(player, labels[player].data) for player in options.labels if player != seat]
+        self._last_actions = None if self._labels else last_actions
         self._weights = moves.weights[lane, seat, :n]
         self._weights_memory: Any = self._weights.data
 
@@ -68,14 +85,19 @@ class Caller:
 
     def tell(self) -> None:
         """Show the agent what its feedback level allows."""
-        seat, actions, payoffs = self.seat, self._actions.tolist(), self._payoffs
-        for player, labels in self._labels:
-            actions[player] = labels[actions[player]]
+        seat, payoffs, seen = self.seat, self._payoffs, None
+        if self._sees_actions and self._last_actions:
+            seen = self._last_actions(self.lane)
+        elif self._sees_actions:
+            actions = self._actions.tolist()
+            for player, labels in self._labels:
+                actions[player] = labels[actions[player]]
+            seen = tuple(actions)
         feedback = (
-            actions[seat],
+            self._actions[seat],
             self._rewards[seat],
             self._observation.copy(),
             None if payoffs is None else payoffs.copy(),
-            tuple(actions) if self._sees_actions else None,
+            seen,
         )
         self.agent.observe(_make_tuple(Feedback, feedback))

@@ -10,6 +10,8 @@ import numpy as np
 
 from ce_envs.arrays import Ints
 from ce_envs.engine.chance import DrawLengths
+from ce_envs.engine.crowd_observations import loads_shown
+from ce_envs.engine.crowd_payoffs import CrowdPayoffs
 from ce_envs.engine.lanes import Lanes, LineUp
 from ce_envs.engine.options import Options
 from ce_envs.engine.order import OrderOfEvents
@@ -21,6 +23,7 @@ from ce_envs.engine.trace import KeepTrace
 from ce_envs.engine.tracking import Tracker
 from ce_envs.errors import InputError, StateError
 from ce_envs.games.changing import Playable
+from ce_envs.games.limits import crowd_text, fits_table
 from ce_envs.metrics.report import Recording, Report, Snapshot
 
 
@@ -99,13 +102,25 @@ class Engine(Lanes):
         """Raise unless all of these games have the engine's shape."""
         for game in games:
             if game.num_actions != self.options.action_counts:
-                shapes = f"{self.options.action_counts} and {game.num_actions}"
+                both = self.options.action_counts, game.num_actions
+                shapes = " and ".join(str(each) if fits_table(each) else crowd_text(each) for each in both)
                 hint = "to mix shapes, make the environment with a list of games or RandomGames, and pad_to"
                 raise InputError(f"the games must have one shape, got {shapes}; {hint}")
+        if (room := self.options.loads) is not None:
+            needed = loads_shown(games, self.options.pad_to)
+            if needed is None or needed > room:
+                found = "is a table" if needed is None else f"needs {needed:,}"
+                raise InputError(
+                    f"these observations have room for {room:,} loads, but the new game {found}: "
+                    "make the environment with all of its games, in a list or in RandomGames"
+                )
 
     def _use(self, games: Sequence[Playable]) -> None:
         """Start over with one game for all lanes, or one for each."""
-        self._adopt(TablePayoffs(games, self.arrays, strategies=not self.options.realised))
+        if self.options.loads is None:
+            self._adopt(TablePayoffs(games, self.arrays, strategies=not self.options.realised))
+        else:
+            self._adopt(CrowdPayoffs(games, self.arrays))
         self.games = list(games) * (self.lanes // len(games))
         self._order = OrderOfEvents(self.options, self.arrays, self.moves, self.payoffs)
         self._rewire()
@@ -113,6 +128,7 @@ class Engine(Lanes):
     def _adopt(self, payoffs: Payoffs) -> None:
         low, high = payoffs.ranges().T
         self.parameters.low[:], self.parameters.span[:] = low, high - low
+        self.parameters.origin[:] = payoffs.origins().T
         payoffs.settle()
         self.payoffs = payoffs
 
@@ -186,7 +202,8 @@ class Engine(Lanes):
         """The reports on those lanes' episodes so far."""
         if self.tracker is None:
             raise StateError("regret is not being tracked: use RegretWrapper, or track_regret=True")
-        snapshot = Snapshot(self.tracker.sums(lanes), self.tracker.totals.measures[:3, :, lanes], recording)
+        maxima, origins = self.tracker.totals.measures[:3, :, lanes], self.parameters.origin.take(lanes, 1)
+        snapshot = Snapshot(self.tracker.sums(lanes), maxima, recording, origins)
         basis: Any = "actions" if self.options.realised else "strategies"
         return [Report(self.games[lane], basis, snapshot, index) for index, lane in enumerate(lanes.tolist())]
 

@@ -63,6 +63,8 @@ class Episodes:
         if isinstance(games, Tasks):
             options |= {"suite": games.name, "neutral_names": True}
         self.options = Options(shape, feedback=levels, outside=self.seats, **options)
+        if padded is None:
+            self.options = self.options.fitted_to(examples(games))
         self.dealer = Dealer(games, opponents, trial_length, self.options, copies, padded is not None)
         self.engine = self.dealer.engine
         if self.options.pays_regret:
@@ -146,6 +148,9 @@ class Episodes:
         if moves.dtype.kind == "i" and not options.weighted:
             inbox.actions[...] = moves
             return
+        if moves.dtype.kind == "f" and options.weighted:
+            inbox.weights[...] = moves  # Nothing reads the entries beyond a seat's own.
+            return
         for seat, n in enumerate(options.shown_counts):
             self.put_move(seat, moves[:, seat, :n] if options.weighted else moves[:, seat])
 
@@ -201,9 +206,11 @@ class Episodes:
             infos["action"] = engine.outcome.actions[:, seats].copy()
         return infos
 
-    def split_infos(self, seat: int) -> list[dict[str, Any]]:
-        """`infos` as a dictionary for each copy."""
+    def split_infos(self, seat: int | None) -> list[dict[str, Any]]:
+        """`infos` as a dictionary for each copy; with `seat=None`, for each seat of each copy."""
         infos = self.infos(seat)
+        if seat is None:
+            infos = {name: array.reshape(-1, *array.shape[2:]) for name, array in infos.items()}
         columns = [column.tolist() if column.ndim == 1 else column for column in infos.values()]
         return [dict(zip(infos, row, strict=True)) for row in zip(*columns, strict=True)]
 

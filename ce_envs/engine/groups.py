@@ -1,6 +1,8 @@
-"""`Group`: a rule that plays one seat in some lanes, and the stages that connect it to the round."""
+"""`Group`: a rule that plays in some places, and the stages that connect it to the round."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -10,8 +12,8 @@ from ce_envs.arrays import Bools, Ints, to_unit
 from ce_envs.compiled import Program, inner, ints, part, size, small_size, view
 from ce_envs.engine.state import Arrays, Stage, action_seen
 from ce_envs.games.changing import Playable
-from ce_envs.learners.base import within_unit
 from ce_envs.learners.rules.base import Rule
+from ce_envs.learners.rules.scaling import within_unit
 
 IDLE = -1
 
@@ -25,14 +27,19 @@ def whole_vectors(count: int) -> int:
 
 
 class _Connection(Stage):
-    """Column c of the rule plays in lane `lane_of[c]`, which is c itself if `aligned`."""
+    """Column c of the rule plays in lane `lane_of[c]`, which is c itself if `aligned`.
+
+    Its seat is `seat_of[c]`; or if there is just `one_seat` for all columns, `seat`.
+    """
 
     rule = part(Rule)
+    one_seat = size(constant_up_to=1)
     seat = size()
     num_actions = small_size()
     lanes = size(constant_up_to=1)
     aligned = size(constant_up_to=1)
     lane_of = ints("lanes")
+    seat_of = ints("lanes")
 
 
 @inner
@@ -40,27 +47,32 @@ def _lane(stage: _Connection, column: int) -> int:
     return column if stage.aligned else int(stage.lane_of[column])
 
 
+@inner
+def _seat(stage: _Connection, column: int) -> int:
+    return stage.seat if stage.one_seat else int(stage.seat_of[column])
+
+
 class _Declare(_Connection):
     def run(self) -> None:
         state, n = self.state, self.num_actions
         strategy = view(self.rule.strategy, 0, (n, self.lanes))
-        declared = view(state.strategies, self.seat * state.most_actions * state.lanes, (n, state.lanes))
         for k in range(n):
             for column in range(self.lanes):
                 b = _lane(self, column)
+                first = _seat(self, column) * state.most_actions * state.lanes
                 if b >= 0:
-                    declared[k, b] = strategy[k, column]
+                    view(state.strategies, first, (n, state.lanes))[k, b] = strategy[k, column]
 
 
 class _Respond(_Connection):
     def run(self) -> None:
         rule, state = _as_signal_rule(self.rule), self.state
         for column in range(self.lanes):
-            b = _lane(self, column)
+            seat, b = _seat(self, column), _lane(self, column)
             if b >= 0:
-                rule.recommendation[column] = signal = state.signals[self.seat, b]
+                rule.recommendation[column] = signal = state.signals[seat, b]
                 for k in range(self.num_actions):
-                    state.strategies[self.seat, k, b] = rule.responses[signal, k, column]
+                    state.strategies[seat, k, b] = rule.responses[signal, k, column]
 
 
 class _ShowDeclared(_Connection):
@@ -82,53 +94,105 @@ class _ShowDeclared(_Connection):
 
 
 class _ShowGains(_Connection):
+    in_game_units = size(constant_up_to=1)
+
     def run(self) -> None:
-        outcome, n = self.outcome, self.num_actions
+        parameters, outcome, n = self.parameters, self.outcome, self.num_actions
         lanes, gains = outcome.lanes, view(self.rule.gains, 0, (n, self.lanes))
-        excess = view(outcome.excess, self.seat * outcome.most_actions * lanes, (n, lanes))
-        span = view(self.parameters.span, self.seat * lanes, (lanes,))
         for k in range(n):
             for column in range(self.lanes):
-                b = _lane(self, column)
+                seat, b = _seat(self, column), _lane(self, column)
                 if b >= 0:
-                    gains[k, column] = within_unit(excess[k, b], span[b])
+                    excess = view(outcome.excess, seat * outcome.most_actions * lanes, (n, lanes))[k, b]
+                    origin = view(parameters.origin, seat * lanes, (lanes,))[b]
+                    low = view(parameters.low, seat * lanes, (lanes,))[b]
+                    span = view(parameters.span, seat * lanes, (lanes,))[b]
+                    scaled = within_unit(excess - (low - origin), span)
+                    gains[k, column] = origin + excess if self.in_game_units else scaled
 
 
 class _ShowDraws(_Connection):
+    in_game_units = size()
+
     def run(self) -> None:
-        rule, seat, parameters, outcome = _as_seat_rule(self.rule), self.seat, self.parameters, self.outcome
+        rule, parameters, outcome = _as_seat_rule(self.rule), self.parameters, self.outcome
         for column in range(self.lanes):
-            b = _lane(self, column)
+            seat, b = _seat(self, column), _lane(self, column)
             if b >= 0:
                 rule.action[column] = outcome.actions[b, seat]
-                earned = outcome.rewards[b, seat] - parameters.low[seat, b]
-                rule.reward[column] = to_unit(earned, parameters.span[seat, b])
+                reward = outcome.rewards[b, seat]
+                scaled = to_unit(reward - parameters.low[seat, b], parameters.span[seat, b])
+                rule.reward[column] = reward if self.in_game_units else scaled
                 for player in range(rule.players):
                     rule.actions[player, column] = action_seen(self, seat, player, b)
 
 
-class Group:
+class Group(ABC):
     """The rule's own lanes are called columns here. An `IDLE` one runs along, and nobody listens to it.
 
     Attributes:
         lanes: For each column, the engine's lane that it plays in.
-        acting: The seats that give actions from outside, and no strategies.
     """
 
-    def __init__(self, seat: int, rule: Rule, lanes: Sequence[int] = (), acting: Sequence[int] = ()) -> None:
-        self.seat, self.rule, self.lanes, self.acting = seat, rule, np.array(lanes, np.int64), acting
+    turn = -1
+    """Groups declare in this order."""
+
+    def __init__(self, rule: Rule, lanes: Sequence[int] | Ints) -> None:
+        self.rule, self.lanes = rule, np.array(lanes, np.int64)
         self._aligned = False
         self._stages: tuple[list[Program], list[Program]] | None = None
+
+    @property
+    @abstractmethod
+    def seats(self) -> Ints:
+        """For each column, the seat that it plays in."""
 
     @property
     def reads_draws(self) -> bool:
         """Whether the rule needs the round's actions to be drawn."""
         return isinstance(self.rule, SeatRule) and self.rule.reads_draws
 
+    def vacate(self, leaving: Bools) -> None:
+        """Let the columns go idle whose lanes are marked in `leaving`."""
+        self.lanes[leaving[self.lanes]] = IDLE
+
+    def stages(self, arrays: Arrays) -> tuple[list[Program], list[Program]]:
+        """The stages that declare its strategies before a round, and those that make it learn after it."""
+        aligned = bool((self.lanes == np.arange(len(self.lanes))).all())
+        if self._stages is None or aligned != self._aligned:
+            rule, self._aligned = self.rule, aligned
+            sizes = {"num_actions": rule.num_actions, "lanes": rule.lanes}
+            values = {"rule": rule, "aligned": aligned, "lane_of": self.lanes, "seat_of": self.seats, **sizes}
+            self._stages = self._connect(arrays, values | {"one_seat": False, "seat": 0})
+        return self._stages
+
+    def _connect(self, arrays: Arrays, values: dict[str, Any]) -> tuple[list[Program], list[Program]]:
+        rule = self.rule
+        declare = (_Respond if isinstance(rule, SignalRule) else _Declare)(arrays, **values)
+        shown = [_ShowGains] * (rule.needs == "full") + [_ShowDraws] * self.reads_draws
+        return [declare], [
+            *(stage(arrays, in_game_units=rule.in_game_units, **values) for stage in shown),
+            rule,
+        ]
+
+
+class SeatGroup(Group):
+    """A rule that plays one seat, in some lanes.
+
+    Attributes:
+        acting: The seats that give actions from outside, and no strategies.
+    """
+
+    def __init__(self, seat: int, rule: Rule, lanes: Sequence[int] = (), acting: Sequence[int] = ()) -> None:
+        super().__init__(rule, lanes)
+        self.seat, self.acting = seat, acting
+        if isinstance(rule, InformedRule):  # These come last, seat by seat.
+            self.turn = seat
+
     @property
-    def turn(self) -> int:
-        """Groups declare in this order: informed rules come last, seat by seat."""
-        return self.seat if isinstance(self.rule, InformedRule) else -1
+    def seats(self) -> Ints:
+        """The one seat, for each column."""
+        return np.full(len(self.lanes), self.seat)
 
     def inform(self, columns: Ints, games: Sequence[Playable], arrays: Arrays) -> None:
         """If the rule is an informed one, show those new columns the games of their lanes."""
@@ -138,10 +202,6 @@ class Group:
                 rule.inform(column, self.seat, games[lane])
                 # An informed rule that moves earlier must not see a strategy of the lane's last episode.
                 arrays.state.strategies[self.seat, : rule.num_actions, lane] = rule.strategy[:, column]
-
-    def vacate(self, leaving: Bools) -> None:
-        """Let the columns go idle whose lanes are marked in `leaving`."""
-        self.lanes[leaving[self.lanes]] = IDLE
 
     def admit(self, pattern: Rule, lanes: Ints, most_columns: int) -> Ints:
         """Put a copy of a single-lane rule into each of those lanes, and return their columns."""
@@ -157,20 +217,24 @@ class Group:
         self.rule.state[:, slice(None) if len(columns) == self.rule.lanes else columns] = pattern.state
         return columns
 
-    def stages(self, arrays: Arrays) -> tuple[list[Program], list[Program]]:
-        """The stages that declare its strategies before a round, and those that make it learn after it."""
-        aligned = bool((self.lanes == np.arange(len(self.lanes))).all())
-        if self._stages is None or aligned != self._aligned:
-            rule, self._aligned = self.rule, aligned
-            sizes = {"seat": self.seat, "num_actions": rule.num_actions, "lanes": rule.lanes}
-            values = {"rule": rule, "aligned": self._aligned, "lane_of": self.lanes, **sizes}
-            declare = (_Respond if isinstance(rule, SignalRule) else _Declare)(arrays, **values)
-            shown = [_ShowGains] * (rule.needs == "full") + [_ShowDraws] * self.reads_draws
-            feedback: list[Program] = [stage(arrays, **values) for stage in shown]
-            if isinstance(rule, InformedRule):
-                acting = np.isin(np.arange(rule.seats), self.acting).astype(np.int64)
-                show = _ShowDeclared(arrays, players=rule.seats, acting=acting, **values)
-                self._stages = [show, rule, declare], feedback
-            else:
-                self._stages = [declare], [*feedback, rule]
-        return self._stages
+    def _connect(self, arrays: Arrays, values: dict[str, Any]) -> tuple[list[Program], list[Program]]:
+        rule, values = self.rule, values | {"one_seat": True, "seat": self.seat}
+        declare, learn = super()._connect(arrays, values)
+        if not isinstance(rule, InformedRule):
+            return declare, learn
+        acting = np.isin(np.arange(rule.seats), self.acting).astype(np.int64)
+        show = _ShowDeclared(arrays, players=rule.seats, acting=acting, **values)
+        return [show, rule, *declare], learn[:-1]
+
+
+class CrowdGroup(Group):
+    """A rule whose columns play in different seats."""
+
+    def __init__(self, pattern: Rule, columns: int) -> None:
+        super().__init__(pattern.side_by_side(columns), np.full(columns, IDLE))
+        self._seats = np.zeros(columns, np.int64)
+
+    @property
+    def seats(self) -> Ints:
+        """For each column, the seat that it plays in."""
+        return self._seats

@@ -3,33 +3,46 @@
 In order: the last payoff vector (full feedback only); a frame for each of the last `history` rounds,
 newest first; the recommendation (under a correlation device only). A frame is the seat's own action,
 its reward and then, above bandit feedback, the others' actions in seat order. Padding stays 0.
+In a game without a table, a number of `loads` stands in place of the others' actions.
 """
+
+from collections.abc import Callable
 
 from ce_envs.arrays import Floats32
 from ce_envs.compiled import inner, ints, size, view
 from ce_envs.engine.state import Stage, action_seen
-from ce_envs.learners.base import within_unit
+from ce_envs.learners.rules.scaling import within_unit
 
 BANDIT, ACTIONS, FULL = range(3)
 
 
-def frame_size(sizes: tuple[int, ...], seat: int, level: int) -> int:
+def frame_size(sizes: tuple[int, ...], seat: int, level: int, loads: int | None = None) -> int:
     """How many entries one past round takes."""
-    return 1 + (sizes[seat] if level == BANDIT else sum(sizes))
+    if level == BANDIT:
+        return 1 + sizes[seat]
+    return 1 + (sum(sizes) if loads is None else sizes[seat] + loads)
 
 
-def observation_size(sizes: tuple[int, ...], seat: int, level: int, history: int, signal: bool) -> int:
+def observation_size(
+    sizes: tuple[int, ...], seat: int, level: int, history: int, signal: bool, loads: int | None = None
+) -> int:
     """How many entries an observation has; at least 1."""
-    return max(1, sizes[seat] * ((level == FULL) + signal) + history * frame_size(sizes, seat, level))
+    return max(1, sizes[seat] * ((level == FULL) + signal) + history * frame_size(sizes, seat, level, loads))
 
 
 def visible_entries(
-    sizes: tuple[int, ...], seat: int, level: int, width: int, signal: bool, lower: int
+    sizes: tuple[int, ...],
+    seat: int,
+    level: int,
+    width: int,
+    signal: bool,
+    lower: int,
+    loads: int | None = None,
 ) -> list[int]:
     """The entries of an observation of that `level` and `width` that make up one of a `lower` level."""
-    n = sizes[seat]
+    n, frame = sizes[seat], frame_size(sizes, seat, ACTIONS, loads)
     start, end = n * (level == FULL), width - n * signal
-    frames = [k for k in range(start, end) if lower > BANDIT or (k - start) % (1 + sum(sizes)) <= n]
+    frames = [k for k in range(start, end) if lower > BANDIT or (k - start) % frame <= n]
     return list(range(width)) if lower == level else [*frames, *range(end, width)]
 
 
@@ -67,33 +80,50 @@ class Observe(Viewers):
     """Moves the observations on by a round."""
 
     def run(self) -> None:
-        """Write the payoff vector, push the frames back by one, and write the newest."""
-        parameters, outcome = self.parameters, self.outcome
+        """A frame ends with each other player's move."""
         for viewer in range(self.count):
-            seat, level, frame = self.seats[viewer], self.levels[viewer], self.frames[viewer]
-            n = parameters.action_counts[seat]
-            first_frame = max(n, self.padding[viewer]) if level == FULL else 0
-            older = (self.history - 1) * frame
-            for b in range(outcome.lanes):
-                seen, span = _observation(self, viewer, b), parameters.span[seat, b]
-                if level == FULL:
-                    for k in range(n):
-                        seen[k] = within_unit(outcome.excess[seat, k, b], span)
-                if self.history == 0:
-                    continue
-                frames = view(seen, first_frame, (older + frame,))
-                for back in range(older):
-                    frames[older + frame - 1 - back] = frames[older - 1 - back]
-                at = _show_move(self, viewer, seat, b, frames, 0)
-                frames[at] = within_unit(outcome.rewards[b, seat] - parameters.low[seat, b], span)
-                at += 1
-                for other in range(0 if level == BANDIT else outcome.players):
-                    if other != seat:
-                        at = _show_move(self, viewer, other, b, frames, at)
+            for b in range(self.outcome.lanes):
+                rest, at = show_own_part(self, viewer, b, _share_of_range), 0
+                for other in range(self.outcome.players if len(rest) else 0):
+                    if other != self.seats[viewer]:
+                        at = show_move(self, viewer, other, b, rest, at)
 
 
 @inner
-def _show_move(stage: Viewers, viewer: int, player: int, lane: int, frame: Floats32, at: int) -> int:
+def _share_of_range(stage: Viewers, seat: int, lane: int, excess: float, origin: float) -> float:
+    parameters = stage.parameters
+    return within_unit(excess - (parameters.low[seat, lane] - origin), parameters.span[seat, lane])
+
+
+@inner
+def show_own_part(stage: Viewers, viewer: int, lane: int, scaled: Callable[..., float]) -> Floats32:
+    """Write the payoff vector, push the frames back by one, and begin the newest with move and reward.
+
+    `scaled(stage, seat, lane, excess, origin)` maps the payoff `origin + excess` to [0, 1].
+
+    Returns:
+        The rest of the newest frame, which is for what the others did.
+    """
+    outcome, seat, frame = stage.outcome, stage.seats[viewer], stage.frames[viewer]
+    n, seen, first_frame = stage.parameters.action_counts[seat], _observation(stage, viewer, lane), 0
+    if stage.levels[viewer] == FULL:
+        origin, first_frame = stage.parameters.origin[seat, lane], max(n, stage.padding[viewer])
+        for k in range(n):
+            seen[k] = scaled(stage, seat, lane, outcome.excess[seat, k, lane], origin)
+    at = frame
+    if stage.history:
+        older = (stage.history - 1) * frame
+        frames = view(seen, first_frame, (older + frame,))
+        for back in range(older):
+            frames[older + frame - 1 - back] = frames[older - 1 - back]
+        at = show_move(stage, viewer, seat, lane, frames, 0) + 1
+        frames[at - 1] = scaled(stage, seat, lane, outcome.rewards[lane, seat], 0.0)
+    rest: Floats32 = view(seen, first_frame + at, (frame - at,))
+    return rest
+
+
+@inner
+def show_move(stage: Viewers, viewer: int, player: int, lane: int, frame: Floats32, at: int) -> int:
     """Write a player's move at that place, and return the place after it."""
     n = stage.parameters.action_counts[player]
     entries = view(frame, at, (n,))

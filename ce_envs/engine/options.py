@@ -1,7 +1,9 @@
 """The options that every environment, and `play`, share."""
 
+import copy
 import math
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,8 +12,11 @@ from numpy.typing import ArrayLike
 
 from ce_envs.agents.protocol import FEEDBACK_LEVELS, ObservationLayout
 from ce_envs.arrays import as_distribution
+from ce_envs.engine.crowd_observations import loads_shown
 from ce_envs.engine.observations import observation_size
 from ce_envs.errors import InputError, check_choice, check_integer, check_number
+from ce_envs.games.changing import Playable
+from ce_envs.games.limits import crowd_text, fits_table
 
 MAX_HISTORY = 10_000
 MAX_PADDING = 100_000
@@ -38,6 +43,9 @@ class Options:
         outside: The seats whose moves the caller gives. The others are for agents.
         labels: For a seat whose actions have been shuffled, what the other seats see each of them as.
         neutral_names: Keep the game's action names from the agents: they tell the game, and any shuffle.
+
+    Attributes:
+        loads: How many entries of a frame are for loads; or `None` if the games are played as tables.
     """
 
     def __init__(
@@ -61,6 +69,8 @@ class Options:
     ) -> None:
         self.action_counts, self.players = action_counts, len(action_counts)
         self.outside, self.labels, self.neutral_names = list(outside), labels or {}, neutral_names
+        self.is_outside = np.zeros(self.players, bool)
+        self.is_outside[self.outside] = True
         check_choice("action_mode", action_mode, ("discrete", "mixed", "sampled"))
         check_choice("reward", reward, ("payoff", "regret"))
         self.action_mode, self.reward, self.suite = action_mode, reward, suite
@@ -79,6 +89,10 @@ class Options:
             check_choice("feedback level", level, FEEDBACK_LEVELS)
         self.levels = [FEEDBACK_LEVELS.index(level) for level in self.feedback]
         self.history = check_integer("history", history, 0, MAX_HISTORY)
+        if signal is not None and not fits_table(action_counts):
+            raise InputError(
+                f"a signal is a table over all action profiles, and {crowd_text(action_counts)} have too many"
+            )
         self.signal = None if signal is None else as_distribution("signal", signal, action_counts)
         self.noise = check_number("noise", noise, 0)
         self.continuation = check_number("continuation", continuation, 0, 1)
@@ -91,15 +105,30 @@ class Options:
         self.pad_to = (
             0 if pad_to is None else check_integer("pad_to", pad_to, max(action_counts), MAX_PADDING)
         )
+        self._padded_counts = (self.pad_to,) * self.shown_players
         self.shown_counts = [self.counts_seen_from(seat)[seat] for seat in range(self.players)]
         """For each seat, the length of its weights and payoff vectors."""
         self.action_masks = (np.arange(max(self.shown_counts)) < np.c_[list(action_counts)]).astype(np.int8)
         """[seat, action]: 1 for each action that the seat really has."""
-        self.widths = [
-            observation_size(self.counts_seen_from(seat), seat, level, self.history, signal is not None)
+        self.loads: int | None = None
+
+    @cached_property
+    def widths(self) -> list[int]:
+        """For each seat, the length of its observations."""
+        signal = self.signal is not None
+        return [
+            observation_size(self.counts_seen_from(seat), seat, level, self.history, signal, self.loads)
             for seat, level in enumerate(self.levels)
         ]
-        """For each seat, the length of its observations."""
+
+    def fitted_to(self, games: Sequence[Playable]) -> "Options":
+        """The same options; but if none of these games is a table, with loads in the observations."""
+        if (loads := loads_shown(games, self.pad_to)) == self.loads:
+            return self
+        fitted = copy.copy(self)
+        fitted.loads = loads
+        vars(fitted).pop("widths", None)
+        return fitted
 
     def for_game(self, action_counts: tuple[int, ...], outside: Sequence[int], **changes: Any) -> "Options":
         """Options under which those seats of a smaller game are shown what our outside seats are."""
@@ -125,16 +154,23 @@ class Options:
 
     def counts_seen_from(self, seat: int) -> tuple[int, ...]:
         """How many actions each player seems to have."""
-        padded = self.pad_to and seat in self.outside
-        return (self.pad_to,) * self.shown_players if padded else self.action_counts
+        return self._padded_counts if self.pad_to and self.is_outside[seat] else self.action_counts
 
     def layout(self, seat: int) -> ObservationLayout:
         """What a seat's observations mean."""
-        signal, mixed = self.signal is not None, self.mixed and seat in self.outside
-        padded = bool(self.pad_to) and seat in self.outside
+        outside, signal = bool(self.is_outside[seat]), self.signal is not None
+        mixed, padded = self.mixed and outside, bool(self.pad_to) and outside
         counts, index = self.counts_seen_from(seat), None if self.suite else seat
         return ObservationLayout(
-            counts, index, self.feedback[seat], self.history, signal, mixed, padded=padded, suite=self.suite
+            counts,
+            index,
+            self.feedback[seat],
+            self.history,
+            signal,
+            mixed,
+            padded=padded,
+            suite=self.suite,
+            loads=self.loads,
         )
 
     def observation_space(self, seat: int) -> Space[Any]:

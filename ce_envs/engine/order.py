@@ -9,9 +9,9 @@ from ce_envs.compiled import Program
 from ce_envs.engine.callers import Caller
 from ce_envs.engine.chance import AddNoise, DrawActions, DrawSignals, TossCoins
 from ce_envs.engine.moves import Moves, outside_stages, weight_stages
-from ce_envs.engine.observations import Observe, ShowSignals, Viewers, frame_size
+from ce_envs.engine.observations import ShowSignals, frame_size
 from ce_envs.engine.options import Options
-from ce_envs.engine.payoffs import MeasureFromLeast, PayActions, PayExpectations, Payoffs
+from ce_envs.engine.payoffs import MeasureFromOrigin, PayActions, PayExpectations, Payoffs
 from ce_envs.engine.round import Round
 from ce_envs.engine.seating import Seating
 from ce_envs.engine.state import Arrays
@@ -44,7 +44,7 @@ class OrderOfEvents:
         stages += self._once(self._payoff_vectors, shown)
         stages += self._once(self._disturb_rewards) if drawn or shown else []
         # The round is shown and noted down, and the rules learn from it.
-        stages += self._once(self._viewers, Observe, viewers)
+        stages += self._once(self._observe, viewers)
         stages += tracker.record if tracker else []
         stages += [trace] if trace else []
         stages += [stage for _, learn in groups for stage in learn]
@@ -72,22 +72,22 @@ class OrderOfEvents:
         return outside_stages(self.options, self.arrays, self.moves)
 
     def _draw_actions(self) -> list[Program]:
-        given = self.options.outside if self.options.realised else ()
+        given = set(self.options.outside if self.options.realised else ())
         seats = np.array([seat for seat in range(self.options.players) if seat not in given], np.int64)
         return [DrawActions(self.arrays, count=len(seats), seats=seats)] if len(seats) else []
 
     def _pay_actions(self) -> list[Program]:
-        return [self.payoffs.against_actions(), PayActions(self.arrays)]
+        return [*self.payoffs.against_actions(), PayActions(self.arrays)]
 
     def _payoff_vectors(self, shown: bool) -> list[Program]:
         options = self.options
         if options.realised:
-            return [MeasureFromLeast(self.arrays)]
+            return [MeasureFromOrigin(self.arrays)]
         if not shown:
-            return [self.payoffs.against_strategies()]
-        mixed = np.array([options.layout(seat).mixed for seat in range(options.players)], np.int64)
+            return self.payoffs.against_strategies()
+        mixed = (options.is_outside & options.mixed).astype(np.int64)
         return [
-            self.payoffs.against_strategies(),
+            *self.payoffs.against_strategies(),
             PayExpectations(self.arrays, players=options.players, mixed=mixed),
         ]
 
@@ -96,20 +96,25 @@ class OrderOfEvents:
         coins: list[Program] = [TossCoins(self.arrays, count=len(seats), seats=seats)] if len(seats) else []
         return [*coins, AddNoise(self.arrays, deviation=np.array([noise]))] if noise else coins
 
-    def _viewers(self, stage: type[Viewers], seats: tuple[int, ...]) -> list[Program]:
-        options = self.options
-        columns = {
+    def _observe(self, seats: tuple[int, ...]) -> list[Program]:
+        return self.payoffs.observe(self._viewers(seats)) if seats else []
+
+    def _viewers(self, seats: tuple[int, ...]) -> dict[str, Any]:
+        """The fields of a `Viewers` stage."""
+        options, outside = self.options, self.options.is_outside[list(seats)]
+        columns: dict[str, Any] = {
             "seats": seats,
             "levels": [options.levels[seat] for seat in seats],
-            "padding": [options.pad_to * (seat in options.outside) for seat in seats],
-            "mixed": [options.layout(seat).mixed for seat in seats],
+            "padding": options.pad_to * outside,
+            "mixed": options.mixed * outside,
             "frames": [
-                frame_size(options.counts_seen_from(seat), seat, options.levels[seat]) for seat in seats
+                frame_size(options.counts_seen_from(seat), seat, options.levels[seat], options.loads)
+                for seat in seats
             ],
             "widths": [options.widths[seat] for seat in seats],
         }
         arrays = {name: np.array(column, np.int64) for name, column in columns.items()}
-        return [stage(self.arrays, count=len(seats), history=options.history, **arrays)] if seats else []
+        return {"count": len(seats), "history": options.history, **arrays}
 
     def _measure(self, tracker: Tracker) -> list[Program]:
         """This comes last, so that a reward of regret reaches no observation and no rule."""
@@ -128,4 +133,4 @@ class OrderOfEvents:
         if (signal := self.options.signal) is None:
             return []
         draw = DrawSignals(self.arrays, profiles=signal.size, cumulative=signal.cumsum())
-        return [draw, *self._viewers(ShowSignals, viewers)]
+        return [draw, ShowSignals(self.arrays, **self._viewers(viewers))] if viewers else [draw]

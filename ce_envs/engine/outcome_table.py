@@ -66,6 +66,8 @@ class OutcomeTable:
     def fits(engine: Engine) -> bool:
         """Whether the joint action decides everything, and the table would be small."""
         options, games = engine.options, engine.games
+        if options.loads is not None:
+            return False
         remembers = options.pays_regret or options.history > 1 or len(options.outside) < options.players
         draws = (
             options.noise

@@ -2,11 +2,14 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from typing import Any
 
 from ce_envs.arrays import Floats, Ints
-from ce_envs.compiled import Program, ints, size
+from ce_envs.compiled import Program, inner, ints, size
 from ce_envs.engine.state import Stage
-from ce_envs.games.changing import Playable
+from ce_envs.games.changing import Playable, phase_at
+
+inner(phase_at)
 
 
 class Payoffs(ABC):
@@ -20,12 +23,20 @@ class Payoffs(ABC):
         """[game, player, (least, greatest)], for one game or for one in each lane."""
 
     @abstractmethod
-    def against_actions(self) -> Program:
-        """A stage that fills `outcome.payoffs` from `outcome.actions`."""
+    def origins(self) -> Floats:
+        """[game, player]: what `outcome.excess` is measured from."""
 
     @abstractmethod
-    def against_strategies(self) -> Program:
-        """A stage that fills `outcome.excess` from `state.strategies`."""
+    def against_actions(self) -> list[Program]:
+        """Stages that fill `outcome.payoffs` from `outcome.actions`."""
+
+    @abstractmethod
+    def against_strategies(self) -> list[Program]:
+        """Stages that fill `outcome.excess` from `state.strategies`."""
+
+    @abstractmethod
+    def observe(self, viewers: dict[str, Any]) -> list[Program]:
+        """Stages that move the observations on by a round, given the fields of `Viewers`."""
 
     @abstractmethod
     def load(self, games: Sequence[Playable], lanes: Ints) -> bool:
@@ -33,7 +44,7 @@ class Payoffs(ABC):
 
     @abstractmethod
     def settle(self) -> None:
-        """Do what had to wait for the engine to note the `ranges`."""
+        """Do what had to wait for the engine to note the `ranges` and `origins`."""
 
     def before_round(self) -> list[Program]:
         """Stages that make a changing game the coming round's."""
@@ -51,16 +62,16 @@ class PayActions(Stage):
                 outcome.rewards[b, seat] = outcome.payoffs[b, seat, outcome.actions[b, seat]]
 
 
-class MeasureFromLeast(Stage):
-    """Derives `excess` from payoff vectors against actions."""
+class MeasureFromOrigin(Stage):
+    """Derives `excess` from `payoffs`."""
 
     def run(self) -> None:
-        """Take off each player's least payoff."""
+        """Take off each player's origin."""
         parameters, outcome = self.parameters, self.outcome
         for seat in range(outcome.players):
             for k in range(parameters.action_counts[seat]):
                 for b in range(outcome.lanes):
-                    outcome.excess[seat, k, b] = outcome.payoffs[b, seat, k] - parameters.low[seat, b]
+                    outcome.excess[seat, k, b] = outcome.payoffs[b, seat, k] - parameters.origin[seat, b]
 
 
 class PayExpectations(Stage):
@@ -70,13 +81,13 @@ class PayExpectations(Stage):
     mixed = ints("players")
 
     def run(self) -> None:
-        """Add each player's least payoff back."""
+        """Add each player's origin back."""
         parameters, outcome, strategies = self.parameters, self.outcome, self.state.strategies
         for b in range(outcome.lanes):
             for seat in range(outcome.players):
-                low, earned = parameters.low[seat, b], 0.0
+                origin, earned = parameters.origin[seat, b], 0.0
                 for k in range(parameters.action_counts[seat]):
-                    outcome.payoffs[b, seat, k] = low + outcome.excess[seat, k, b]
+                    outcome.payoffs[b, seat, k] = origin + outcome.excess[seat, k, b]
                     earned += strategies[seat, k, b] * outcome.excess[seat, k, b]
                 if self.mixed[seat]:
-                    outcome.rewards[b, seat] = low + earned
+                    outcome.rewards[b, seat] = origin + earned

@@ -1,22 +1,24 @@
 """`Seating`: which agent plays each seat of each lane, and whether as a rule or from Python."""
 
 import copy
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
-from ce_envs.agents.protocol import Agent, AgentLike, Seat, check_seat, close
-from ce_envs.agents.registry import make_agent
+from ce_envs.agents.protocol import Agent, AgentLike, Seat, check_seat, close, is_live, neutral_names
+from ce_envs.agents.registry import as_factory, make_agent
 from ce_envs.agents.rule import SeatOf
-from ce_envs.agents.rule_of import is_pattern, rule_of
+from ce_envs.agents.rule_of import is_pattern, rule_of, suits_like_seats
 from ce_envs.agents.wrappers import Population
-from ce_envs.arrays import Ints
-from ce_envs.engine.callers import Caller
+from ce_envs.arrays import Bools, Ints
+from ce_envs.engine.callers import Caller, LastActions
 from ce_envs.engine.chance import derive
-from ce_envs.engine.groups import IDLE, Group
+from ce_envs.engine.crowd import Arrival, Crowd
+from ce_envs.engine.groups import IDLE, Group, SeatGroup
 from ce_envs.engine.lanes import LineUp
 from ce_envs.engine.moves import Moves
 from ce_envs.engine.observations import BANDIT
@@ -37,22 +39,39 @@ class CopiesOf:
         return copy.deepcopy(self.agent)
 
 
+def as_sources(agents: Sequence[AgentLike], copies: bool = False) -> list[Any]:
+    """Each as a factory; a live one as it is, or as its `copies`. Equal names share their factory."""
+    sources: dict[object, Any] = {}
+    keys = [agent if isinstance(agent, str) else id(agent) for agent in agents]
+    for key, agent in zip(keys, agents, strict=True):
+        if key not in sources:
+            live: Any = agent
+            sources[key] = (CopiesOf(live) if copies else live) if is_live(agent) else as_factory(agent)
+    return [sources[key] for key in keys]
+
+
 class SeatMaker:
-    """Makes the `Seat` that an agent is given."""
+    """Makes the `Seat` that an agent is given. All seats share what has an entry for each player."""
 
     def __init__(self, options: Options) -> None:
         self._options, self._spaces = options, dict[int, Any]()
+        self._boxes: dict[int, Any] = {}
+
+    @cached_property
+    def _neutral_names(self) -> tuple[tuple[str, ...], ...]:
+        return tuple(map(neutral_names, self._options.action_counts))
 
     def __call__(self, index: int, game: Playable, key: int, rounds: int) -> Seat:
         """That seat of a game, in the episode with that key, which is planned for that many rounds."""
         options = self._options
         counts = None if options.levels[index] == BANDIT else options.action_counts
         if index not in self._spaces:
-            self._spaces[index] = (
-                options.layout(index)._replace(action_counts=counts).space(options.widths[index])
-            )
+            layout, width = options.layout(index)._replace(action_counts=counts), options.widths[index]
+            if width not in self._boxes:  # Making a space takes ten times as long as copying one.
+                self._boxes[width] = layout.space(width)
+            self._spaces[index] = layout.mark(copy.copy(self._boxes[width]))
         low, high = game.payoff_ranges[index].tolist()
-        names = None if options.neutral_names else game.actions
+        names = self._neutral_names if options.neutral_names else game.actions
         return Seat(
             num_actions=options.action_counts[index],
             num_players=options.players,
@@ -64,8 +83,9 @@ class SeatMaker:
             seed=seat_seed(key, index),
             action_counts=counts,
             signal=options.signal is not None,
-            action_names=names[index] if names else (),
+            action_names=names[index],
             all_action_names=names if counts else None,
+            default_scale=game.default_scale,
         )
 
 
@@ -81,6 +101,9 @@ class Seating:
     a column of a group. Any other agent is made for its lane and changes in place as it plays: as a group
     of one if it is a rule, and otherwise through a `Caller`.
 
+    In a game without a table, like seats share a pattern, and their columns are those of a `Crowd`. Agents
+    that are to play `in_place` are then made only when `live_agents` is asked for them.
+
     Attributes:
         agents: The agents that play in place, by (seat, lane).
         groups: The rules that play.
@@ -94,8 +117,11 @@ class Seating:
         self.agents: dict[tuple[int, int], Agent] = {}
         self.groups: list[Group] = []
         self.callers: list[Caller] = []
-        self._players: dict[tuple[int, int], Group | Caller] = {}
-        self._shared: dict[tuple[Any, ...], Group] = {}
+        self.crowd = Crowd()
+        self._unmade: dict[int, tuple[AgentLike, SeatOf]] = {}
+        self._last_actions = None if options.loads is None else LastActions(arrays)
+        self._players: dict[tuple[int, int], SeatGroup | Caller] = {}
+        self._shared: dict[tuple[Any, ...], SeatGroup] = {}
         self._patterns: dict[tuple[Any, ...], tuple[Any, Rule | None]] = {}
 
     def fill(
@@ -105,25 +131,43 @@ class Seating:
         leaving = np.zeros(self._arrays.state.lanes, bool)
         leaving[lanes] = True
         for place in [place for place in self.agents if leaving[place[1]]]:
-            del self._players[place]
+            self._players.pop(place, None)
             close(self.agents.pop(place))
         for group in self._shared.values():
             group.vacate(leaving)
+        self.crowd.vacate(leaving)
 
-        keys = self._arrays.state.keys
-        for seat, source, source_lanes in self._sources(line_ups, lanes):
+        keys, arrivals = self._arrays.state.keys.tolist(), []
 
-            def seat_of(lane: int, seat: int = seat) -> Seat:
-                return self.make_seat(seat, games[lane], int(keys[lane]), rounds)
+        def seat_of(seat: int, lane: int) -> Seat:
+            return self.make_seat(seat, games[lane], keys[lane], rounds)
 
-            for member, own_lanes in self._draw_members(source, seat, source_lanes):
-                pattern = self._pattern(member, seat_of(int(own_lanes[0])), games, own_lanes)
-                if pattern is None:
-                    self._seat_in_place(member, seat_of, own_lanes, games)
-                else:
-                    fresh = not isinstance(member, CopiesOf)
-                    self._seat_copies(pattern, fresh, seat, seat_of, own_lanes, games)
+        for seat, member, own_lanes in self._members(line_ups, lanes, games):
+            own_seat = partial(seat_of, seat)
+            if (pattern := self._crowd_pattern(member, seat, own_seat, own_lanes, rounds)) is not None:
+                arrivals.append(Arrival(pattern, seat, own_lanes))
+                if self._in_place:
+                    self._unmade[seat] = member, own_seat
+            elif (pattern := self._pattern(member, own_seat(int(own_lanes[0])), games, own_lanes)) is None:
+                self._seat_in_place(member, own_seat, own_lanes, games)
+            else:
+                self._seat_copies(pattern, not isinstance(member, CopiesOf), seat, own_seat, own_lanes, games)
+        if self._options.loads is not None:
+            self.crowd.admit(arrivals, seat_of)
+            self._gather_into_crowd()
         self._list_players()
+
+    def _members(
+        self, line_ups: LineUp | Sequence[LineUp], lanes: Ints, games: Sequence[Playable]
+    ) -> Iterator[tuple[int, Any, Ints]]:
+        """Each seat with each agent or factory that plays there, and lanes whose games have one scale."""
+        scales = {games[lane].default_scale for lane in lanes.tolist()}
+        for seat, source, source_lanes in self._sources(line_ups, lanes):
+            for member, own in self._draw_members(source, seat, source_lanes):
+                for scale in sorted(scales):
+                    alike = own if len(scales) == 1 else own[[games[b].default_scale == scale for b in own]]
+                    if len(alike):
+                        yield seat, member, alike
 
     def _sources(self, line_ups: LineUp | Sequence[LineUp], lanes: Ints) -> list[tuple[int, Any, Ints]]:
         """Each seat with each of its sources and that source's lanes. A smaller game lacks the last seats."""
@@ -180,8 +224,25 @@ class Seating:
             return rule
         if self._in_place or not is_pattern(factory):
             return None
-        key = id(factory), seat.index, seat.rounds  # The factory is kept too, so that its id stays its own.
+        return self._kept_pattern(factory, (seat.index, seat.rounds, seat.default_scale), lambda: seat)
+
+    def _crowd_pattern(
+        self, factory: Any, seat: int, seat_of: SeatOf, lanes: Ints, rounds: int
+    ) -> Rule | None:
+        """In a game without a table, the pattern that this seat shares with those like it, if any."""
+        options = self._options
+        if options.loads is None or not is_pattern(factory):
+            return None
+        likeness = options.action_counts[seat], options.feedback[seat], rounds
+        rule = self._kept_pattern(factory, likeness, lambda: seat_of(int(lanes[0])))
+        return rule if rule is not None and suits_like_seats(rule) else None
+
+    def _kept_pattern(
+        self, factory: Any, setting: tuple[Any, ...], make_seat: Callable[[], Seat]
+    ) -> Rule | None:
+        key = id(factory), *setting  # The factory is kept too, so that its id stays its own.
         if key not in self._patterns:
+            seat = make_seat()
             agent = make_agent(factory, seat)
             self._patterns[key] = factory, rule_of(agent, seat)
             close(agent)
@@ -192,7 +253,7 @@ class Seating:
     ) -> None:
         key = seat, pattern.layout
         if key not in self._shared:
-            self._shared[key] = Group(seat, pattern, acting=self._acting)
+            self._shared[key] = SeatGroup(seat, pattern, acting=self._acting)
         group = self._shared[key]
         columns = group.admit(pattern, lanes, self._arrays.state.lanes)
         if fresh:
@@ -206,26 +267,59 @@ class Seating:
             seat = seat_of(lane)
             agent = self.agents[seat.index, lane] = make_agent(source, seat)
             if (rule := rule_of(agent, seat)) is None:
-                caller = Caller(agent, seat.index, lane, self._options, self._arrays, self._moves)
+                caller = Caller(
+                    agent, seat.index, lane, self._options, self._arrays, self._moves, self._last_actions
+                )
                 self._players[seat.index, lane] = caller
             else:
-                group = self._players[seat.index, lane] = Group(seat.index, rule, [lane], self._acting)
+                group = self._players[seat.index, lane] = SeatGroup(seat.index, rule, [lane], self._acting)
                 group.inform(np.zeros(1, np.int64), games, self._arrays)
+
+    def _gather_into_crowd(self) -> None:
+        """Move the rules that play in place into columns, unless anything could see them fall behind."""
+        groups = [player for player in self._players.values() if isinstance(player, SeatGroup)]
+        if not self._in_place or len(groups) < len(self._players):  # An agent in Python may watch them.
+            return
+        uses = Counter(id(group.rule) for group in groups)
+        movers = [group for group in groups if uses[id(group.rule)] == 1 and suits_like_seats(group.rule)]
+        self.crowd.admit([Arrival(group.rule, group.seat, group.lanes) for group in movers], None)
+        self.crowd.link({group.seat: group.rule for group in movers})
+        for group in movers:
+            del self._players[group.seat, 0]
 
     def _list_players(self) -> None:
         players = [self._players[place] for place in sorted(self._players)]
         self.callers = [player for player in players if isinstance(player, Caller)]
-        self.groups = [group for group in self._shared.values() if group.lanes.max() != IDLE]
+        shared = [*self._shared.values(), *self.crowd.groups]
+        self.groups = [group for group in shared if group.lanes.max() != IDLE]
         self.groups += [player for player in players if isinstance(player, Group)]
         self.groups.sort(key=lambda group: group.turn)
 
-    def gave_actions(self, seat: int, lane: int = 0) -> bool:
-        """Whether an agent that plays in place has answered with actions instead of probabilities."""
-        player = self._players[seat, lane]
-        return player.gave_actions if isinstance(player, Caller) else bool(player.rule.gives_actions)
+    def gave_actions(self) -> Bools:
+        """[lane, seat]: whether the agent there has answered with actions instead of probabilities."""
+        gave = np.zeros(self._arrays.outcome.actions.shape, bool)
+        for group in self.groups:
+            if group.rule.gives_actions:
+                playing = group.lanes != IDLE
+                gave[group.lanes[playing], group.seats[playing]] = True
+        for caller in self.callers:
+            gave[caller.lane, caller.seat] = caller.gave_actions
+        return gave
+
+    def live_agents(self) -> tuple[Agent, ...]:
+        """The agents of a single lane that play in place, in seat order."""
+        rules: dict[int, Any] = {}
+        for index, (factory, seat_of) in self._unmade.items():
+            seat = seat_of(0)
+            agent = self.agents[index, 0] = make_agent(factory, seat)
+            rules[index] = rule_of(agent, seat)
+        self._unmade.clear()
+        self.crowd.link(rules)
+        return tuple(self.agents[seat, 0] for seat in range(self._options.players))
 
     def close(self) -> None:
         """Close every agent, even if one of them raises."""
+        self.crowd.update_agents()
         with ExitStack() as stack:
             for agent in self.agents.values():
                 stack.callback(close, agent)

@@ -18,12 +18,15 @@ class Parameters(_Sized):
         action_counts: [seat].
         low: [seat, lane]: the player's least payoff.
         span: [seat, lane]: from there to its greatest.
+        origin: [seat, lane]: what `excess` is measured from. That is `low`, unless the game's default scale
+            is `"observed"`: its least payoff may then be so far off that it would swallow the digits.
         labels: [lane, seat, action]: what the other seats see that action as.
     """
 
     action_counts = ints("players")
     low = floats("players", "lanes")
     span = floats("players", "lanes")
+    origin = floats("players", "lanes")
     labels = ints("lanes", "players", "most_actions")
 
 
@@ -52,7 +55,7 @@ class Outcome(_Sized):
         actions: [lane, seat].
         rewards: [lane, seat].
         payoffs: [lane, seat, action]: what each action would have earned, in the game's units.
-        excess: [seat, action, lane]: the same above the least payoff, so that small differences survive.
+        excess: [seat, action, lane]: the same above the `origin`, so that small differences survive.
         observations: [lane, seat, entry].
     """
 

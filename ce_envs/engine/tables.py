@@ -8,13 +8,12 @@ import numpy as np
 from ce_envs.arrays import Floats, Ints, check_memory
 from ce_envs.compiled import Program, call, floats, inner, ints, part, set_products, size, view
 from ce_envs.compiled.columns import copy
+from ce_envs.engine.observations import Observe
 from ce_envs.engine.payoffs import Payoffs
 from ce_envs.engine.state import Arrays, Stage, Unrolled, action_count, round_of
 from ce_envs.errors import GameError, InputError
 from ce_envs.games import Game
 from ce_envs.games.changing import ChangingGame, Playable, phase_at
-
-inner(phase_at)
 
 
 class _OnTables(Stage):
@@ -64,12 +63,12 @@ class _Arrange(_OnTables):
             profile_step, action_step = (n, 1) if lanes == 1 else (1, earlier * later)
             for b in range(lanes):
                 first = ((b if self.games > 1 else 0) * self.players + seat) * self.profiles
-                table, low = view(self.tables, first, (earlier, n, later)), self.parameters.low[seat, b]
+                table, origin = view(self.tables, first, (earlier, n, later)), self.parameters.origin[seat, b]
                 for before in range(earlier):
                     for after in range(later):
                         first_entry = (before * later + after) * profile_step
                         for k in range(n):
-                            excess[first_entry + k * action_step, b] = table[before, k, after] - low
+                            excess[first_entry + k * action_step, b] = table[before, k, after] - origin
             earlier *= n
 
 
@@ -173,14 +172,17 @@ class TablePayoffs(Payoffs):
         self._shared = {"games": count, "players": players, "profiles": profiles, "tables": self._tables}
         self._arrange = _Arrange(arrays, lanes=lanes, **self._shared) if strategies else None
         self._ranges = np.empty((count, players, 2))
+        self._from_zero = np.empty(count, bool)
         if self._changing is None:
             self._copy_in(games, np.arange(count))
         else:
             self._sources, self._ranges[:] = _stacked(self._changing.games)[0], self._changing.payoff_ranges
+            self._from_zero[:] = self._changing.default_scale == "observed"
 
     def _copy_in(self, games: Sequence[Any], places: Ints) -> None:
         tables, ranges = _stacked(games)
         self._tables[places], self._ranges[places] = tables, ranges
+        self._from_zero[places] = [game.default_scale == "observed" for game in games]
 
     def load(self, games: Sequence[Playable], lanes: Ints) -> bool:
         """This works if each lane has a fixed table of its own."""
@@ -194,22 +196,30 @@ class TablePayoffs(Payoffs):
         """A changing game's ranges span all of its tables."""
         return self._ranges
 
+    def origins(self) -> Floats:
+        """Each player's least payoff, or 0 if that may be far off."""
+        return np.where(self._from_zero[:, None], 0.0, self._ranges[..., 0])
+
     def settle(self) -> None:
         """Lay the tables out for `against_strategies`."""
         if self._arrange is not None and self._changing is None:
             self._arrange.execute()
 
-    def against_actions(self) -> Program:
+    def against_actions(self) -> list[Program]:
         """Looks each payoff vector up."""
         counts = self._arrays.parameters.action_counts
-        return _LookUp(self._arrays, strides=counts.prod() // counts.cumprod(), **self._shared)
+        return [_LookUp(self._arrays, strides=counts.prod() // counts.cumprod(), **self._shared)]
 
-    def against_strategies(self) -> Program:
+    def against_strategies(self) -> list[Program]:
         """Averages each player's payoff vectors over the others' profiles."""
         assert self._arrange is not None
         excess = self._arrange.excess
         most_rows = excess.shape[1] // self._arrays.parameters.action_counts.min()
-        return _Expect(self._arrays, excess=excess, profiles=excess.shape[1], most_rows=most_rows)
+        return [_Expect(self._arrays, excess=excess, profiles=excess.shape[1], most_rows=most_rows)]
+
+    def observe(self, viewers: dict[str, Any]) -> list[Program]:
+        """Players see each other's moves."""
+        return [Observe(self._arrays, **viewers)]
 
     def before_round(self) -> list[Program]:
         """For a changing game, the stage that blends its tables."""

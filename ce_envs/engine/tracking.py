@@ -40,12 +40,15 @@ class Totals(Struct):
     pairs = size()
     profiles = size()
     signalled = size()
+    counted = size()
+    most_actions = size()
     rounds = floats(1, "lanes")
     earned = floats("players", "lanes")
     advantages = floats("players", "pairs", "lanes")
     joint = floats("profiles", "lanes")
     obeyed = floats("signalled", "lanes")
     signal_advantages = floats("signalled", "pairs", "lanes")
+    played = floats("counted", "most_actions", "lanes")
     measures = floats(_MEASURES, "players", "lanes")
     paid_regret = floats("players", "lanes")
 
@@ -164,6 +167,21 @@ def _weight(stage: _RecordSignals, seat: int, action: int, lane: int) -> float:
     return weight
 
 
+class _RecordPlay(_Tracking):
+    realised = size()
+
+    def run(self) -> None:
+        totals, count = self.totals, self.totals.played.size
+        if self.realised:
+            for b in range(totals.lanes):
+                for seat in range(totals.players):
+                    totals.played[seat, self.outcome.actions[b, seat], b] += 1
+        else:
+            played, strategies = view(totals.played, 0, (count,)), view(self.state.strategies, 0, (count,))
+            for entry in range(count):
+                played[entry] += strategies[entry]
+
+
 class _Measure(_Tracking):
     most_actions = size()
     lanes = size(constant_up_to=1)
@@ -218,10 +236,17 @@ class Tracker:
 
     def __init__(self, arrays: Arrays, options: Options, joint: bool) -> None:
         lanes, players, n = arrays.parameters.lanes, options.players, max(options.action_counts)
-        profiles, signalled = options.profiles * joint, players * (options.signal is not None)
+        profiles, signalled = options.profiles if joint else 0, players * (options.signal is not None)
         check_memory("tracking regret", ((players + signalled) * n * n + profiles) * lanes)
+        counted = players * (options.loads is not None)
         self.totals = Totals(
-            lanes=lanes, players=players, pairs=n * n, profiles=profiles, signalled=signalled
+            lanes=lanes,
+            players=players,
+            pairs=n * n,
+            profiles=profiles,
+            signalled=signalled,
+            counted=counted,
+            most_actions=n,
         )
         self._arrays = [getattr(self.totals, name) for name in Sums._fields]
         self._earlier_joint: Any = None
@@ -230,10 +255,13 @@ class Tracker:
         if not options.realised:
             width, others_width = n * lanes, profiles // options.action_counts[0] * lanes
             capacity = min(1 + _LOG_FLOATS // max(width, others_width), _MOST_LOGGED if lanes > 1 else 32)
+            capacity = min(capacity, 1 + _LOG_FLOATS // (players * width)) if counted else capacity
             log = Log(players=players, capacity=capacity, width=width, others_width=others_width)
             add_log = _AddLog(arrays, totals=self.totals, log=log)
             self.record = [_RecordStrategies(arrays, totals=self.totals, log=log, add_log=add_log)]
             self.measure.insert(0, add_log)
+        if counted:
+            self.record.append(_RecordPlay(arrays, totals=self.totals, realised=options.realised))
         if signalled:
             self.record.append(_RecordSignals(arrays, totals=self.totals, realised=options.realised))
 

@@ -30,11 +30,15 @@ def render(mode: str | None, episodes: Episodes, lane: int = 0) -> Any:
         gymnasium.logger.warn("render() does nothing without a render_mode")
         return None
     report = episodes.report(lane)
-    game = report.game if isinstance(report.game, Game) else report.game.at(max(report.rounds - 1, 0))
+    game = _last_game(report) if report.has_joint else None
     if mode == "rgb_array":
         return pkgutil.resolve_name("ce_envs.plots:frame")(game, report)
-    text = _as_text(game, report)
+    text = report.table() if game is None else _as_text(game, report)
     return text if mode == "ansi" else print(text)
+
+
+def _last_game(report: Report) -> Game:
+    return report.game if isinstance(report.game, Game) else report.game.at(max(report.rounds - 1, 0))
 
 
 def _as_text(game: Game, report: Report) -> str:

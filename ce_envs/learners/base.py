@@ -9,8 +9,7 @@ from ce_envs.arrays import Floats, as_floats
 from ce_envs.compiled import kernel
 from ce_envs.errors import InputError, check_choice, check_integer
 from ce_envs.learners.rules.base import Rule
-from ce_envs.learners.rules.scaling import ObservedScale
-from ce_envs.learners.rules.scaling import within_unit as within_unit
+from ce_envs.learners.rules.scaling import ObservedScale, within_unit
 
 MAX_ACTIONS = 4096
 """The most actions for a learner that keeps a number for each pair of them."""

@@ -15,11 +15,11 @@ from ce_envs.agents.registry import as_factory, make_agent
 from ce_envs.agents.rule_of import is_pattern, rule_of
 from ce_envs.arrays import Floats
 from ce_envs.engine.options import Options
-from ce_envs.engine.seating import SeatMaker
+from ce_envs.engine.seating import SeatMaker, as_sources
 from ce_envs.engine.seeding import first_key
 from ce_envs.errors import InputError, check_choice, check_integer
 from ce_envs.games import Game
-from ce_envs.games.changing import Playable, PlayableLike, as_playable
+from ce_envs.games.changing import Playable, PlayableLike, as_playable, compact_form
 from ce_envs.match.lineup import Lineup, players
 from ce_envs.match.match import MAX_ROUNDS, Match
 from ce_envs.match.play import play_match
@@ -97,7 +97,7 @@ class _Batch:
             check_choice("option", name, (*_ENGINE_OPTIONS, *_RECORDING_OPTIONS, "horizon"))
         self.games, self.rounds = games, check_integer("rounds", rounds, 0, MAX_ROUNDS)
         self.factories = [
-            as_factory(agent) for agent in (agents if isinstance(agents, list | tuple) else [agents])
+            as_factory(each) for each in as_sources(agents if isinstance(agents, list | tuple) else [agents])
         ]
         horizon = options.get("horizon")
         self.horizon = rounds if horizon is None else check_integer("horizon", horizon, 0, MAX_ROUNDS)
@@ -116,13 +116,15 @@ class _Batch:
     def jobs(self, threads: int) -> list[Callable[[], None]]:
         by_shape = defaultdict(list)
         for index, game in enumerate(self.games):
-            by_shape[game.num_actions, isinstance(game, Game)].append(index)
+            # A crowd's like seats are side by side already.
+            is_table = isinstance(game, Game) and compact_form(game) is None
+            by_shape[game.num_actions, is_table, game.default_scale].append(index)
         jobs: list[Callable[[], None]] = []
-        for (shape, fixed), indices in by_shape.items():
+        for (shape, is_table, _), indices in by_shape.items():
             options = Options(shape, **self._engine_options)
             state_size = self._state_size(options, self.games[indices[0]])
             self.compiled &= state_size is not None
-            if state_size is None or not fixed or self._recording or options.continuation < 1:
+            if state_size is None or not is_table or self._recording or options.continuation < 1:
                 jobs += [partial(self._play_one, options, index) for index in indices]
                 continue
             share = -(-len(indices) // threads)
@@ -135,16 +137,18 @@ class _Batch:
 
     def _state_size(self, options: Options, game: Playable) -> int | None:
         """How many numbers the agents of one game keep, or `None` if they cannot be lanes of rules."""
-        factories, size = players(self.factories, options.players), 0
-        for index, factory in enumerate(factories):
-            if not is_pattern(factory):
-                return None
-            seat = SeatMaker(options)(index, game, 0, self.horizon)
-            agent = make_agent(factory, seat)
-            close(agent)
-            if (rule := rule_of(agent, seat)) is None:
-                return None
-            size += rule.rows
+        make_seat, rows, size = SeatMaker(options), dict[tuple[int, int], int](), 0
+        for index, factory in enumerate(players(self.factories, options.players)):
+            if (likeness := (id(factory), options.action_counts[index])) not in rows:
+                if not is_pattern(factory):
+                    return None
+                seat = make_seat(index, game, 0, self.horizon)
+                agent = make_agent(factory, seat)
+                close(agent)
+                if (rule := rule_of(agent, seat)) is None:
+                    return None
+                rows[likeness] = rule.rows
+            size += rows[likeness]
         return size
 
     def _play_one(self, options: Options, index: int) -> None:
@@ -186,7 +190,7 @@ class _SideBySide(Match):
 
     def lineups(self) -> Callable[[int], Lineup]:
         engine = self.engine
-        groups = sorted(engine.seating.groups, key=lambda group: group.seat)
+        groups = sorted(engine.seating.groups, key=lambda group: group.seats[0])
         states = [group.rule.state.copy() for group in groups] if self.keeps_state else None
         return partial(self._lineup, engine.games, engine.state.keys.tolist(), states)
 

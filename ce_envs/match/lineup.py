@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from ce_envs.agents.protocol import AgentLike, for_seats, is_live
-from ce_envs.agents.registry import as_factory
 from ce_envs.arrays import Floats32
+from ce_envs.engine.seating import as_sources
 from ce_envs.errors import InputError, check_integer
 
 
@@ -43,4 +43,4 @@ def players(agents: AgentLike | Sequence[AgentLike], seats: int) -> list[Any]:
     live = [id(agent) for agent in listed if is_live(agent)]
     if len(set(live)) < len(live):
         raise InputError("one live agent cannot take two seats: pass its class, or a copy for each seat")
-    return [agent if is_live(agent) else as_factory(agent) for agent in listed]
+    return as_sources(listed)

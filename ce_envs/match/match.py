@@ -4,6 +4,7 @@ import heapq
 import itertools
 import time
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from threading import Event
 from typing import Any
@@ -50,7 +51,7 @@ class Match:
         in_place: bool = True,
         interrupted: Event | None = None,
     ) -> None:
-        self.engine = Engine(options, games, len(games), in_place)
+        self.engine = Engine(options.fitted_to(games), games, len(games), in_place)
         self.tracker = self.engine.track()
         self._lanes, self._interrupted = np.arange(len(games)), interrupted
         self._stretch = 16
@@ -94,15 +95,19 @@ class Match:
             engine.keep_trace(end)
 
         self._done, self._points, self._windows = 0, dict[int, Floats](), dict[int, Sums]()
+        self._played: dict[int, Floats] = {}
         for stop in _merged(stops):
             self._play_until(stop)
             self.tracker.update()
             if stop in marks:
-                self._points[stop] = self._point()
+                self._points[stop], self._played[stop] = self._point(), self.tracker.totals.played.copy()
             if window and (stop % window == 0 or stop == end - window):
                 self._windows[stop] = self.tracker.sums(self._lanes)
-            if callback is not None and stop % every == 0 and callback(self._reports()[0]):
-                break
+            if callback is not None and stop % every == 0:
+                is_over = callback(self._reports()[0])
+                engine.seating.crowd.update_columns()
+                if is_over:
+                    break
         return self._reports()
 
     def _play_until(self, stop: int) -> None:
@@ -147,19 +152,24 @@ class Match:
         engine, points = self.engine, {**self._points, self._done: self._point()}
         marks, curves = np.array(list(points)), np.array(list(points.values()))
         trace = engine.trace.trace() if engine.trace else None
-        recording = Recording(marks, curves, self.lineups(), self._windows, trace)
+        played = np.array(list({**self._played, self._done: self.tracker.totals.played}.values()))
+        engine.seating.crowd.update_agents()
+        recording = Recording(marks, curves, self.lineups(), self._windows, trace, played)
         return engine.reports(self._lanes, recording)
 
     def lineups(self) -> Callable[[int], Lineup]:
         """A function that gives a lane's live agents as they are now."""
-        engine, seats = self.engine, range(self.engine.options.players)
+        engine, seating = self.engine, self.engine.seating
         lineup = Lineup(
-            agents=tuple(engine.seating.agents[seat, 0] for seat in seats),
+            agents=(),
             round=int(engine.rounds[0]),
-            gave_actions=tuple(map(engine.seating.gave_actions, seats)),
+            gave_actions=tuple(seating.gave_actions()[0].tolist()),
             key=int(engine.state.keys[0]),
             observations=engine.outcome.observations[0].copy(),
         )
+        if engine.options.loads is not None:  # Making a crowd's agents can take longer than its match.
+            return lambda lane: replace(lineup, agents=seating.live_agents())
+        lineup = replace(lineup, agents=seating.live_agents())
         return lambda lane: lineup
 
 

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from ce_envs.arrays import Floats, as_distribution
 from ce_envs.errors import check_number
-from ce_envs.games import Game, GameLike, as_game
+from ce_envs.games import CompactGame, CountDistribution, Game, GameLike, as_game, as_tabular
 from ce_envs.metrics.phi import PhiLike, phi_regrets
 
 Scalar = TypeVar("Scalar", bound=np.generic)
@@ -37,6 +37,10 @@ class Deviation:
 def regret_tables(game: GameLike, joint: ArrayLike) -> list[Floats]:
     """For each player, G[j, k]: the expected gain from playing k whenever `joint` recommends j."""
     game = as_game(game)
+    if isinstance(joint, CountDistribution) and isinstance(game, CompactGame) and game.is_anonymous:
+        earned = joint.payoff_table(game)
+        return [earned - earned.diagonal()[:, None] for _ in range(game.num_players)]
+    game = as_tabular(game)
     joint = as_distribution("joint", joint, game.num_actions)
     return [
         regret_table(by_own_action(payoffs, seat), by_own_action(joint, seat))

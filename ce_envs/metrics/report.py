@@ -11,10 +11,12 @@ import numpy as np
 from ce_envs.arrays import Floats, Ints
 from ce_envs.errors import InputError, SolverError, StateError, check_integer
 from ce_envs.games import Game
-from ce_envs.games.changing import Playable
+from ce_envs.games.changing import Playable, compact_form
+from ce_envs.games.limits import crowd_text, fits_table
 from ce_envs.metrics.phi import PhiLike, phi_regrets
+from ce_envs.metrics.summary import MOST_LISTED, columns_text, loads_text, mean_loads, statistics
 from ce_envs.metrics.sums import REGRETS, Sums, square
-from ce_envs.text import plain_table, printable
+from ce_envs.text import printable
 
 QUICK_COEFFICIENTS = 1_000_000
 """The largest linear program that is solved without being asked for: that of a 79x79 game."""
@@ -28,6 +30,13 @@ class Curves(NamedTuple):
     internal_regret: Floats
     external_regret: Floats
     returns: Floats
+
+
+class LoadCurves(NamedTuple):
+    """The mean `loads[point, resource]` in the rounds since the point before, at the `rounds` of `Curves`."""
+
+    rounds: Ints
+    loads: Floats
 
 
 class Trace(NamedTuple):
@@ -53,6 +62,8 @@ class Recording(NamedTuple):
     """Gives a lane's live agents. Nothing is spent on those of a large batch until they are asked for."""
     windows: Mapping[int, Sums]
     trace: Trace | None
+    curve_played: Floats
+    """[point, player, action, lane]: `Sums.played` at each point."""
 
 
 class Snapshot(NamedTuple):
@@ -62,15 +73,17 @@ class Snapshot(NamedTuple):
     maxima: Floats | None = None
     """[measure, player, lane]: swap, internal and external regret, if they are known already."""
     recording: Recording | None = None
+    origins: Floats | None = None
+    """[player, lane]: what `Sums.earned` is measured from. By default, each player's least payoff."""
 
     def only(self, lane: int) -> "Snapshot":
         """Just that lane, and without its live agents."""
         own, recording = slice(lane, lane + 1), self.recording
         if recording is not None:
-            recording = recording._replace(curve_points=recording.curve_points[..., own], lineup=None)
-        return Snapshot(
-            self.sums.lanes(own), None if self.maxima is None else self.maxima[..., own], recording
-        )
+            points, played = recording.curve_points[..., own], recording.curve_played[..., own]
+            recording = recording._replace(curve_points=points, curve_played=played, lineup=None)
+        maxima, origins = (None if each is None else each[..., own] for each in (self.maxima, self.origins))
+        return Snapshot(self.sums.lanes(own), maxima, recording, origins)
 
 
 class Report:
@@ -94,6 +107,11 @@ class Report:
     @property
     def _recording(self) -> Recording | None:
         return self._snapshot.recording
+
+    @property
+    def _origins(self) -> Floats:
+        origins = self._snapshot.origins
+        return self.game.payoff_ranges[:, 0] if origins is None else origins[:, self._lane]
 
     def _regret(self, measure: int) -> Floats:
         if self._snapshot.maxima is not None:
@@ -121,7 +139,12 @@ class Report:
     @property
     def returns(self) -> Floats:
         """What each player earned; with reward noise, what it earned on average."""
-        return self._sums.earned + self.rounds * self.game.payoff_ranges[:, 0]
+        return self._sums.earned + self.rounds * self._origins
+
+    @property
+    def welfare(self) -> float:
+        """The sum of all players' returns, per round."""
+        return float(self.returns.sum()) / max(self.rounds, 1)
 
     @property
     def swap_regret(self) -> Floats:
@@ -149,11 +172,54 @@ class Report:
         return phi_regrets(self.regret_tables, phi)
 
     @property
+    def has_joint(self) -> bool:
+        """Whether `joint` was kept. In a game without a table it is only if the profiles are few."""
+        return len(self._sums.joint) > 0
+
+    def _require_joint(self, name: str) -> None:
+        if not self.has_joint:
+            counts = self.game.num_actions
+            remedy = "play game.to_table() to get it" if fits_table(counts) else "no table of them would fit"
+            raise StateError(
+                f"{name} is undefined here: it needs the play of every action profile, and "
+                f"{crowd_text(counts)} have too many ({remedy}). "
+                "ce_gap, the regrets, mean_strategies and loads need no such table"
+            )
+
+    @property
     def joint(self) -> Floats:
         """The average distribution over action profiles; all zeros before the first round."""
-        if not len(self._sums.joint):
-            raise StateError("the joint play is not kept for a game without a table")
+        self._require_joint("joint")
         return self._sums.joint.reshape(self.game.num_actions) / max(self.rounds, 1)
+
+    @property
+    def mean_strategies(self) -> list[Floats]:
+        """For each player, the share of its play that went to each action: the marginals of `joint`."""
+        counts, played = self.game.num_actions, self._sums.played
+        if len(played):
+            return [row[:n] for row, n in zip(played / max(self.rounds, 1), counts, strict=True)]
+        joint = self.joint
+        return [np.moveaxis(joint, seat, 0).reshape(n, -1).sum(axis=1) for seat, n in enumerate(counts)]
+
+    @property
+    def resources(self) -> tuple[str, ...] | None:
+        """In a game without a table, the names that go with `loads`: its roads, or else its actions."""
+        return compact_form(self.game).usage.names if len(self._sums.played) else None
+
+    @property
+    def loads(self) -> Floats | None:
+        """In a game without a table, the mean demand, or number of players, on each of `resources`."""
+        played = self._sums.played
+        return mean_loads(self.game, played[..., None] / max(self.rounds, 1))[0] if len(played) else None
+
+    @property
+    def load_curves(self) -> LoadCurves | None:
+        """From `play` and `play_batch` on a game without a table, how the loads moved."""
+        if self._recording is None or not len(self._sums.played):
+            return None
+        rounds, played = self._recording.curve_rounds, self._recording.curve_played[..., self._lane]
+        means = np.diff(np.moveaxis(played, 0, 2), prepend=0) / np.diff(rounds, prepend=0).clip(1)
+        return LoadCurves(rounds.copy(), mean_loads(self.game, means))
 
     @property
     def ce_gap(self) -> float:
@@ -172,6 +238,7 @@ class Report:
 
         if not isinstance(self.game, Game):
             raise StateError("CE distance is undefined, because the payoffs change from round to round")
+        self._require_joint("ce_distance")
         return ce_distance(self.game, self.joint) if self.rounds else math.nan
 
     def quick_ce_distance(self, seconds: float = 2.0) -> float | None:
@@ -182,7 +249,7 @@ class Report:
         from ce_envs.solvers.equilibria import ce_distance  # Loads a solver.
 
         game = self.game
-        if not isinstance(game, Game) or not self.rounds:
+        if not isinstance(game, Game) or not self.rounds or not self.has_joint:
             return None
         small = math.prod(game.num_actions) * sum(game.num_actions) <= QUICK_COEFFICIENTS
         if small and "ce_distance" not in vars(self):
@@ -210,19 +277,19 @@ class Report:
             return None
         rounds = self._recording.curve_rounds
         swap, internal, external, earned = self._recording.curve_points[..., self._lane].swapaxes(0, 1).copy()
-        returns = earned + np.outer(rounds, self.game.payoff_ranges[:, 0])
+        returns = earned + np.outer(rounds, self._origins)
         return Curves(rounds.copy(), swap, internal, external, returns)
 
     def window(self, start: int, stop: int) -> "Report":
         """The report on rounds `start` up to `stop`, counted from 0, given `play(..., window=...)`."""
         check_integer("stop", stop, check_integer("start", start), self.rounds)
         windows = {} if self._recording is None else self._recording.windows
-        whole = self._snapshot.only(self._lane).sums
+        whole, _, _, origins = self._snapshot.only(self._lane)
         kept = {0: whole.minus(whole), self.rounds: whole, **windows}
         for edge in (start, stop):
             if edge not in kept:
                 raise InputError(f"no totals were kept at round {edge}: pass play a window that divides it")
-        return Report(self.game, self.basis, Snapshot(kept[stop].minus(kept[start])))
+        return Report(self.game, self.basis, Snapshot(kept[stop].minus(kept[start]), origins=origins))
 
     def last(self, rounds: int) -> "Report":
         """The report on the last `rounds` rounds."""
@@ -233,7 +300,18 @@ class Report:
         return {name: values for name in names if (values := getattr(self, name)) is not None}
 
     def to_dict(self) -> dict[str, Any]:
-        """Plain data, ready for JSON. Its `ce_distance` is `quick_ce_distance()`, which may be `None`."""
+        """Plain data, ready for JSON. Its `joint` may be `None`, and so may `quick_ce_distance()`.
+
+        A game without a table adds `mean_strategies`, `resources` and `loads`.
+        """
+        crowd: dict[str, Any] = {}
+        if (loads := self.loads) is not None:
+            strategies = [strategy.tolist() for strategy in self.mean_strategies]
+            crowd = {
+                "mean_strategies": strategies,
+                "resources": list(self.resources or ()),
+                "loads": loads.tolist(),
+            }
         return {
             "game": self.game.name,
             "players": list(self.game.players),
@@ -243,7 +321,8 @@ class Report:
             "ce_gap": self.ce_gap,
             "cce_gap": self.cce_gap,
             "ce_distance": self.quick_ce_distance(),
-            "joint": self.joint.tolist(),
+            "joint": self.joint.tolist() if self.has_joint else None,
+            **crowd,
         }
 
     def to_table(self) -> list[dict[str, Any]]:
@@ -255,19 +334,26 @@ class Report:
             for player, value in zip(self.game.players, values.tolist(), strict=True)
         ]
 
+    def summary(self) -> dict[str, dict[str, float]]:
+        """For each measure, its least, quartiles, greatest and mean over the players."""
+        return {name: statistics(values) for name, values in self._per_player().items()}
+
     def table(self) -> str:
-        """The returns and regrets as text, without the gaps and the linear program that `str` adds."""
-        columns = self._per_player()
-        rows = [
-            [player, *(f"{values[i]:.6g}" for values in columns.values())]
-            for i, player in enumerate(self.game.players)
-        ]
+        """The returns and regrets as text, without the gaps and the linear program that `str` adds.
+
+        With more than 24 players, it shows the `summary` in place of a row for each.
+        """
         title = f"{printable(self.game.name or 'game')}: {self.rounds:,} rounds, measured on {self.basis}"
-        return f"{title}\n{plain_table(['player', *(name.replace('_', ' ') for name in columns)], rows)}"
+        lines = [title, columns_text(self.game.players, self._per_player())]
+        if (loads := self.loads) is not None:
+            lines += [loads_text(self.resources or (), loads), f"welfare per round {self.welfare:.6g}"]
+        return "\n".join(lines)
 
     def __str__(self) -> str:
         if (found := self.quick_ce_distance()) is not None:
             distance = f"CE distance {found:.4g}"
+        elif not self.has_joint:
+            distance = "CE distance is undefined without a table of the joint play"
         elif isinstance(self.game, Game) and self.rounds:
             distance = "CE distance not computed: ask for ce_distance, which may take minutes"
         else:
@@ -275,7 +361,9 @@ class Report:
         return f"{self.table()}\nCE gap {self.ce_gap:.4g}   CCE gap {self.cce_gap:.4g}   {distance}"
 
     def __repr__(self) -> str:
-        return f"<Report of {self.rounds:,} rounds on {self.basis}: swap regret {self.swap_regret}>"
+        regret = self.swap_regret
+        shown = f"at most {regret.max():.6g}" if len(regret) > MOST_LISTED else regret
+        return f"<Report of {self.rounds:,} rounds on {self.basis}: swap regret {shown}>"
 
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
         printer.text(str(self))

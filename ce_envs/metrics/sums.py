@@ -17,7 +17,7 @@ class Sums(NamedTuple):
     rounds: Floats
     """[1]."""
     earned: Floats
-    """[player]: the payoffs, each above the player's least."""
+    """[player]: the payoffs, each measured from the player's entry in `Snapshot.origins`."""
     advantages: Floats
     """[player, j * n + k]: the weight on action j, times how much more k paid than what was earned."""
     joint: Floats
@@ -26,10 +26,12 @@ class Sums(NamedTuple):
     """[player]: the weight on the recommended action; empty without a correlation device."""
     signal_advantages: Floats
     """Like `advantages`, but j is the recommendation; empty without a correlation device."""
+    played: Floats = np.empty((0, 0, 1))
+    """[player, action]: the weight on each action; empty for a table, whose `joint` tells."""
 
     def lanes(self, which: int | slice) -> "Sums":
         """The sums of one lane, or of a slice of the lanes."""
-        return Sums(*[array[..., which] for array in self])
+        return Sums(*[array[..., which] if len(array) else array for array in self])
 
     def minus(self, earlier: "Sums") -> "Sums":
         """The sums of the rounds since `earlier`."""

@@ -3,6 +3,7 @@
 Given `ax`, a function draws there instead of on a new figure: pass one `Axes` for each of its panels.
 """
 
+from ce_envs.plots.crowds import loads, regret_spread, welfare
 from ce_envs.plots.figures import check_path, save
 from ce_envs.plots.leaderboard import Standing, standings
 from ce_envs.plots.matches import frame, match, payoff_sets, smoothness, swap_regret, trace
@@ -13,8 +14,10 @@ __all__ = [
     "Standing",
     "check_path",
     "frame",
+    "loads",
     "match",
     "payoff_sets",
+    "regret_spread",
     "save",
     "simplex",
     "smoothness",
@@ -23,4 +26,5 @@ __all__ = [
     "sweep",
     "tournament",
     "trace",
+    "welfare",
 ]

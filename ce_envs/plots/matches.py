@@ -15,11 +15,19 @@ from ce_envs.errors import InputError, check_integer
 from ce_envs.games import Game, GameLike, as_game
 from ce_envs.metrics.report import Report
 from ce_envs.metrics.smoothness import finite_differences
+from ce_envs.metrics.summary import mean_loads
+from ce_envs.plots import crowds
 from ce_envs.plots.figures import Panels, add_legend, as_text, curves_of, panels
 
 _MOST_LABELLED = 8
 """Tables with more actions than this get no text in their cells."""
 _MOST_STRETCHES = 1000
+_MOST_DRAWN = 4
+"""In a game without a table, more players than this are shown as a crowd."""
+
+
+def _is_crowd(report: Report) -> bool:
+    return report.resources is not None and (report.game.num_players > _MOST_DRAWN or not report.has_joint)
 
 
 def _draw_joint(axes: Axes, report: Report, payoffs: Floats | None = None) -> None:
@@ -54,8 +62,12 @@ def _draw_joint(axes: Axes, report: Report, payoffs: Floats | None = None) -> No
 
 
 def match(report: Report, ax: Panels = None) -> Figure:
-    """Each player's regret curves, and the joint distribution."""
+    """Each player's regret curves, and the joint distribution; for a crowd, `regret_spread` and `loads`."""
     figure, (left, right) = panels(ax, 2)
+    if _is_crowd(report):
+        crowds.regret_spread(report, ax=left)
+        crowds.loads(report, ax=right)
+        return figure
     curves, labels = curves_of(report), []
     for seat, player in enumerate(report.game.players):
         for name, style in ("swap", "-"), ("internal", "--"), ("external", ":"):
@@ -71,7 +83,10 @@ def match(report: Report, ax: Panels = None) -> Figure:
 
 
 def trace(report: Report, player: int = 0, ax: Panels = None) -> Figure:
-    """A traced match, round by round: each player's strategy, and one player's payoff vectors and regret."""
+    """A traced match, round by round: each player's strategy, and one player's payoff vectors and regret.
+
+    For a crowd, the loads stand in place of the other players' strategies.
+    """
     if report.trace is None or not report.rounds:
         raise InputError("this needs a report from replay, or from play(..., trace=True)")
     game, (strategies, payoffs, _, _) = report.game, report.trace
@@ -80,17 +95,20 @@ def trace(report: Report, player: int = 0, ax: Panels = None) -> Figure:
         (f"Strategy of {name}", strategies[player], "Blues"),
         (f"Payoffs of {name}", payoffs[player], "Greens"),
     ]
-    maps += [
-        (f"Strategy of {as_text(other)}", strategies[seat], "Oranges")
-        for seat, other in enumerate(game.players)
-        if seat != player
-    ]
+    if _is_crowd(report):
+        maps.append(("Expected loads", _traced_loads(report, strategies), "Oranges"))
+    else:
+        maps += [
+            (f"Strategy of {as_text(other)}", strategies[seat], "Oranges")
+            for seat, other in enumerate(game.players)
+            if seat != player
+        ]
     figure, (*upper, last) = panels(ax, len(maps) + 1, width=9, height=1.8, stacked=True)
     for axes, (title, table, colours) in zip(upper, maps, strict=True):
         means = np.transpose([table[stretch].mean(axis=0) for stretch in _stretches(len(table))])
-        extent = 0, len(table), len(means) - 0.5, -0.5
+        extent = 0, report.rounds, len(means) - 0.5, -0.5
         image = axes.imshow(means, colours, aspect="auto", interpolation="nearest", extent=extent)
-        axes.set(title=title, ylabel="action")
+        axes.set(title=title, ylabel="resource" if title == "Expected loads" else "action")
         axes.yaxis.get_major_locator().set_params(integer=True)
         axes.figure.colorbar(image, pad=0.01)
     for measure, regret in _regret_by_round(strategies[player], payoffs[player]).items():
@@ -100,6 +118,15 @@ def trace(report: Report, player: int = 0, ax: Panels = None) -> Figure:
     if ax is None:
         figure.suptitle(as_text(game.name))
     return figure
+
+
+def _traced_loads(report: Report, strategies: list[Floats]) -> Floats:
+    """[stretch, resource]: the mean loads in each of `_stretches`."""
+    starts = [stretch.start for stretch in _stretches(report.rounds)]
+    means = np.zeros((len(strategies), max(report.game.num_actions), len(starts)))
+    for seat, own in enumerate(strategies):
+        means[seat, : own.shape[1]] = np.add.reduceat(own, starts).T / np.diff(starts, append=report.rounds)
+    return mean_loads(report.game, means)
 
 
 def _stretches(rounds: int) -> list[slice]:
@@ -162,16 +189,22 @@ def smoothness(
     return figure
 
 
-def frame(game: Game, report: Report) -> NDArray[np.uint8]:
-    """An environment's picture: the payoff table shaded by the play so far, and the regrets."""
+def frame(game: Game | None, report: Report) -> NDArray[np.uint8]:
+    """An environment's picture: the payoff table shaded by the play so far, and the regrets.
+
+    For a crowd, which needs no `game`, it has the loads and the spread of the regrets.
+    """
     figure, (left, right) = panels(None, 2, width=4, height=3.2)
-    _draw_joint(left, report, game.payoffs)
-    seats = np.arange(game.num_players)
-    for shift, name in enumerate(("swap", "internal", "external")):
-        right.bar(seats + (shift - 1) / 4, getattr(report, f"{name}_regret"), 1 / 4, label=name)
-    right.set_xticks(seats, map(as_text, game.players))
+    if game is None or _is_crowd(report):
+        crowds.draw_standing(left, right, report)
+    else:
+        _draw_joint(left, report, game.payoffs)
+        seats = np.arange(game.num_players)
+        for shift, name in enumerate(("swap", "internal", "external")):
+            right.bar(seats + (shift - 1) / 4, getattr(report, f"{name}_regret"), 1 / 4, label=name)
+        right.set_xticks(seats, map(as_text, game.players))
+        right.legend(frameon=False, fontsize=8)
     right.set_title(f"Regret after {report.rounds:,} rounds")
-    right.legend(frameon=False, fontsize=8)
     canvas: Any = FigureCanvasAgg(figure)
     canvas.draw()
     return np.array(canvas.buffer_rgba())[..., :3].copy()

@@ -11,6 +11,7 @@ from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices
 
 from ce_envs.agents.protocol import FEEDBACK_LEVELS
+from ce_envs.agents.seat_codes import seat_code
 from ce_envs.arrays import Bools, Floats32
 from ce_envs.engine.dealer import GamesLike, Opponents
 from ce_envs.engine.episodes import Episodes
@@ -36,6 +37,8 @@ class _NativeVecEnv(EpisodesView, VecEnv):
     def _observations(self) -> Floats32: ...
 
     def _infos(self) -> list[dict[str, Any]]:
+        if self._seats > 1 and len(set(self.episodes.options.shown_counts)) == 1:
+            return self.episodes.split_infos(None)
         by_seat = [self.episodes.split_infos(seat) for seat in self.episodes.seats]
         return (
             by_seat[0] if self._seats == 1 else [info for copy in zip(*by_seat, strict=True) for info in copy]
@@ -171,9 +174,10 @@ class SuiteVecEnv(SeatVecEnv):
 class SelfPlayVecEnv(_NativeVecEnv):
     """One policy in every seat of `num_games` games: environment i is seat i % players of game i // players.
 
-    Observations are padded to the widest seat's, and end with the seat as a one-hot vector. The action
-    space is the largest player's: a smaller player's action wraps around, and its spare weights are ignored.
-    With `pad_to`, all seats have one size, and an action that a seat lacks plays a random one that it has.
+    Observations are padded to the widest seat's, and end with the seat as a one-hot vector, or in a game
+    without a table, as binary digits. The action space is the largest player's: a smaller player's action
+    wraps around, and its spare weights are ignored. With `pad_to`, all seats have one size, and an action
+    that a seat lacks plays a random one that it has.
     """
 
     def __init__(
@@ -188,10 +192,10 @@ class SelfPlayVecEnv(_NativeVecEnv):
         check_choice("feedback level", feedback, FEEDBACK_LEVELS)
         episodes = Episodes(game, num_games, max_cycles, feedback, **options)
         settings = episodes.options
-        self._seat_codes = np.tile(np.eye(len(settings.shown_counts), dtype=np.float32), (num_games, 1, 1))
-        observations = (
-            settings.layout(0)._replace(shared=True).space(max(settings.widths) + len(settings.shown_counts))
-        )
+        layout = settings.layout(0)._replace(shared=True)
+        codes = seat_code(layout, range(settings.players), settings.players)
+        self._seat_codes = np.tile(codes, (num_games, 1, 1))
+        observations = layout.space(max(settings.widths) + codes.shape[1])
         super().__init__(
             episodes, observations, settings.action_space(int(np.argmax(settings.shown_counts))), render_mode
         )
