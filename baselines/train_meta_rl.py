@@ -24,7 +24,7 @@ from ce_envs.files import write_atomically
 SUITE, PAIRS, NUDGE = "tune", 256, 0.1
 # Generations, rounds in an episode, and the learning rate at the start and at the end. Short episodes are a
 # cheap way to the right neighbourhood.
-STAGES = [(150, 500, 0.06, 0.04), (150, 1500, 0.04, 0.03), (600, 5000, 0.03, 0.003)]
+STAGES = [(150, 500, 0.06, 0.04), (150, 1500, 0.04, 0.03), (200, 5000, 0.03, 0.003)]
 
 
 def play(envs, weights, seeds, track):

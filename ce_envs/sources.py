@@ -9,11 +9,11 @@ _PACKAGE = Path(__file__).parent
 
 @cache
 def source_digest() -> str:
-    """The SHA-256, in hex, of every Python file in the package and of the tuned settings.
+    """The SHA-256, in hex, of every Python file in the package and of the agents' settings and weights.
 
     It is the same on every machine: neither the install's place nor the kind of line end counts.
     """
-    files = [*_PACKAGE.rglob("*.py"), _PACKAGE / "agents" / "settings.json"]
+    files = [*_PACKAGE.rglob("*.py"), *(_PACKAGE / "agents").rglob("*.json")]
     digest = hashlib.sha256()
     for name in sorted(file.relative_to(_PACKAGE).as_posix() for file in files):
         # Editors and notebooks leave hidden copies and lock files beside the real ones.

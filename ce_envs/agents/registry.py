@@ -77,6 +77,7 @@ REGISTRY = {
     "tree_swap": _ours("tree_swap:tree_swap", "TreeSwap: the average of Hedges at several time scales"),
     "hart_mas_colell": _ours("inertia:HartMasColell", "Regret matching with inertia, from the last action"),
     "q_learning": _ours("q_learning:QLearning", "Tabular epsilon-greedy Q-learning"),
+    "meta_rl": _ours("meta_rl.agent:meta_rl", "A small network, pretrained to learn within a match"),
     "ppo": _stable_baselines("ppo"),
     "a2c": _stable_baselines("a2c"),
     "dqn": _stable_baselines("dqn"),
