@@ -16,7 +16,9 @@ TARGET = 1 / 3
 
 NEED_A_SIGNAL = ("obedient", "per_signal")
 ADVERSARIES = ("payoff_minimiser", "regret_maximiser", "turncoat")
-COMPILED = [name for name in ce_envs.list_agents() if name not in ("ppo", "a2c", "dqn")]
+COMPILED = [
+    name for name in ce_envs.list_agents() if name not in ("ppo", "a2c", "dqn", "axelrod", "roshambo")
+]
 
 
 def episode(opponents, **options):

@@ -25,7 +25,8 @@ _CACHE_LINE = 64
 def check_memory(what: str, floats: int) -> None:
     """Refuse a job that needs more than `MAX_FLOATS` numbers, before they are allocated."""
     if floats > MAX_FLOATS:
-        raise InputError(f"{what} would take {floats:,} numbers, and the limit is {MAX_FLOATS:,}")
+        count = f"{floats:,}" if floats < 10**30 else f"about 1e{round(math.log10(floats))}"
+        raise InputError(f"{what} would take {count} numbers, and the limit is {MAX_FLOATS:,}")
 
 
 def address_of(array: NDArray[Any]) -> int:

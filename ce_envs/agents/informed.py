@@ -12,6 +12,7 @@ from ce_envs.compiled import floats, inner, size
 from ce_envs.errors import InputError, check_integer
 from ce_envs.games import Game
 from ce_envs.games.changing import Playable
+from ce_envs.games.limits import check_table
 
 
 class InformedRule(SeatRule):
@@ -42,6 +43,7 @@ class InformedRule(SeatRule):
 
     def __init__(self, seat: Seat, target: int | None = None, **sizes_and_parts: Any) -> None:
         counts, players = action_counts(seat), seat.num_players
+        check_table(counts)
         target = (seat.index - 1) % players if target is None else target
         if check_integer("target", target, 0, players - 1) == seat.index:
             raise InputError(f"an adversary needs another seat than its own, {seat.index}, as its target")

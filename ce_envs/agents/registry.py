@@ -22,6 +22,7 @@ from ce_envs.agents.protocol import (
     require_feedback,
 )
 from ce_envs.agents.trained.recognition import model_factory
+from ce_envs.agents.two_players import axelrod_options
 from ce_envs.errors import InputError, check_choice, unknown
 from ce_envs.games import format_spec, parse_spec
 
@@ -46,6 +47,11 @@ class Entry(NamedTuple):
 
 def _ours(target: str, summary: str) -> Entry:
     return Entry(f"ce_envs.agents.{target}", summary)
+
+
+def _two_player(target: str, summary: str) -> Entry:
+    """An agent from another library. Its feedback is stated here, so that listing it imports nothing."""
+    return Entry(f"ce_envs.agents.{target}", summary, "actions")
 
 
 def _stable_baselines(name: str) -> Entry:
@@ -104,6 +110,8 @@ REGISTRY = {
     "extortion": _ours("memory_one:extortion", "Zero-determinant: takes a multiple of the other's gain"),
     "generous_zd": _ours("memory_one:generous_zd", "Zero-determinant: bears a multiple of the other's loss"),
     "equalizer": _ours("memory_one:equalizer", "Zero-determinant: fixes the other's payoff"),
+    "axelrod": _two_player("axelrod:AxelrodPlayer", "A strategy of the Axelrod library, by strategy="),
+    "roshambo": _two_player("roshambo:RoshamboBot", "A rock-paper-scissors bot of OpenSpiel's, by bot="),
     "obedient": _ours("signals:Obedient", "Follows the correlation device"),
     "per_signal": _ours("signals:per_signal", "One copy of an agent for each recommendation"),
 }
@@ -234,6 +242,8 @@ def as_factory(agent: AgentLike) -> AgentFactory:
 
 
 def _checked_factory(found: Any) -> AgentFactory:
+    if (options := axelrod_options(found)) is not None:
+        return AgentSpec("axelrod", **options)
     if is_live(found):
         raise InputError("this needs a fresh agent each time: pass its class or a factory, not an instance")
     if hasattr(found, "strategy") and hasattr(found, "update") and not hasattr(found, "act"):

@@ -5,15 +5,14 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from ce_envs.agents.protocol import AgentLike, for_seats, is_live
-from ce_envs.agents.registry import as_factory
+from ce_envs.agents.protocol import AgentLike, for_seats
 from ce_envs.arrays import Ints
 from ce_envs.engine.chance import derive
 from ce_envs.engine.cohorts import Cohorts
 from ce_envs.engine.engine import Engine
 from ce_envs.engine.lanes import Lanes, LineUp
 from ce_envs.engine.options import Options
-from ce_envs.engine.seating import CopiesOf
+from ce_envs.engine.seating import as_sources
 from ce_envs.engine.tasks import Tasks
 from ce_envs.errors import InputError, check_integer
 from ce_envs.games.changing import FOREVER, Playable, PlayableLike, as_playables
@@ -99,10 +98,9 @@ class Dealer:
 
     def _line_up(self, opponents: Opponents) -> LineUp:
         """A live opponent starts every trial as it was given."""
-        others = [seat for seat in range(self._options.players) if seat not in self._options.outside]
+        others = np.flatnonzero(~self._options.is_outside).tolist()
         given = for_seats(opponents, len(others), f"there are {len(others)} opponents")
-        factories = [CopiesOf(agent) if is_live(agent) else as_factory(agent) for agent in given]
-        return dict(zip(others, factories, strict=True))
+        return dict(zip(others, as_sources(given, copies=True), strict=True))
 
     def change(self, changes: dict[str, Any], copies: Ints) -> None:
         """Give those copies another `"game"` or other `"opponents"`, which begins a new trial."""

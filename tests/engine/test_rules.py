@@ -24,7 +24,9 @@ VARIANTS = [
     "per_signal:agent=switching",
     "bm_omwu:eta=300",
 ]
-RULES = [name for name in ce_envs.list_agents() if name not in ("ppo", "a2c", "dqn")] + VARIANTS
+RULES = [
+    name for name in ce_envs.list_agents() if name not in ("ppo", "a2c", "dqn", "axelrod", "roshambo")
+] + VARIANTS
 MEASURES = "swap_regret", "internal_regret", "external_regret", "returns", "joint"
 
 INFORMED = ("payoff_minimiser", "regret_maximiser", "turncoat")  # Only the engine can show them strategies.

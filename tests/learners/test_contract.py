@@ -98,7 +98,7 @@ def test_bad_payoffs_raise_and_change_nothing(make):
     np.testing.assert_array_equal(fed(learner, VECTORS).strategy, fed(make(3), VECTORS).strategy)
 
 
-@pytest.mark.parametrize("name", ce_envs.list_agents())
+@pytest.mark.parametrize("name", [n for n in ce_envs.list_agents() if n not in ("axelrod", "roshambo")])
 def test_every_agent_plays_repeatably_with_the_feedback_it_claims(name):
     signal = np.full((2, 3, 4), 1 / 24) if name in ("obedient", "per_signal") else None
     level = "full" if name == "per_signal" else REGISTRY[name].needs
