@@ -12,15 +12,19 @@ MAX_FILE_BYTES = 2_000_000_000
 
 MAX_CROWD = 100_000
 """The most players of a game without a table."""
+MAX_ACTIONS = 2_000_000
+"""The most for its players times the most actions that any of them has."""
 MAX_NUMBERS = 20_000_000
-"""The most numbers in any one part of such a game: its costs, its routes, or one round's payoff vectors."""
+"""The most numbers in its costs, its matrices, or its payoffs by count vectors."""
+MAX_ROUTE_STEPS = 10_000_000
+"""The most for the total length of its routes."""
 MAX_STEPS = 20_000_000_000
 """The most multiplications for one set of its payoff vectors, which is several seconds' worth."""
 MAX_DEGREE = 20
 """The highest power of the load in a routing game's costs."""
 
 MAX_NETWORK_BYTES = 50_000_000
-MAX_LINKS = 500_000
+MAX_NETWORK_LINES = 500_000
 MAX_ROUTES = 100
 MAX_SEARCH = 2_000_000_000
 """The most pairs of zones times routes times links, which is what the search for routes grows with."""
@@ -66,15 +70,14 @@ def check_crowd(players: int, most_actions: int = 1) -> None:
     """Refuse a game without a table if it has no players, or too many players or actions."""
     if not 1 <= players <= MAX_CROWD:
         raise GameError(f"a game must have 1 to {MAX_CROWD:,} players, got {players:,}")
-    check_numbers("its payoff vectors", players * most_actions)
+    check_numbers("its payoff vectors", players * most_actions, MAX_ACTIONS)
 
 
-def check_numbers(what: str, count: int) -> None:
+def check_numbers(what: str, count: int, limit: int = MAX_NUMBERS) -> None:
     """Refuse a game without a table if a part of it takes too many numbers."""
-    if count > MAX_NUMBERS:
+    if count > limit:
         raise GameError(
-            f"the game is too large: {what} need {_count_text(count)} numbers, "
-            f"and the limit is {MAX_NUMBERS:,}"
+            f"the game is too large: {what} need {_count_text(count)} numbers, and the limit is {limit:,}"
         )
 
 

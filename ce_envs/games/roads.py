@@ -14,7 +14,14 @@ from ce_envs.errors import GameError, unknown
 from ce_envs.games.checks import checked_count
 from ce_envs.games.compact.routing import RoutingGame
 from ce_envs.games.formats import reading, tntp, user_path
-from ce_envs.games.limits import MAX_NETWORK_BYTES, MAX_ROUTES, MAX_SEARCH, check_crowd, check_numbers
+from ce_envs.games.limits import (
+    MAX_NETWORK_BYTES,
+    MAX_ROUTE_STEPS,
+    MAX_ROUTES,
+    MAX_SEARCH,
+    check_crowd,
+    check_numbers,
+)
 
 Content = TypeVar("Content")
 
@@ -41,7 +48,7 @@ def read_tntp(
     for origin, destination in demands:
         own = graph.shortest_routes(origin, destination, routes)
         steps += split * sum(map(len, own))
-        check_numbers("its routes", steps)
+        check_numbers("its routes", steps, MAX_ROUTE_STEPS)
         found += [own] * split
         nodes = ([origin, *(roads.links[k].end for k in route)] for route in own)
         names += [_names(nodes)] * split

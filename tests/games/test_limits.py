@@ -52,7 +52,7 @@ def test_families(name):
     [
         ("el_farol:players=100000", "multiplications"),
         ("congestion:players=100000", "multiplications"),
-        ("congestion:players=1000,actions=20000", "multiplications"),
+        ("congestion:players=1000,actions=20000", "its payoff vectors need"),
         ("first_price_auction:players=10000,actions=200", "multiplications"),
         ("dispersion:players=1000,actions=30", "count vectors need about 1e"),
         ("polymatrix:players=2000", "its matrices need"),

@@ -134,6 +134,10 @@ def test_limits(tmp_path):
         read(tmp_path, trips=many)
     with pytest.raises(GameError, match="times routes times links"):
         read(tmp_path, "1 2 1 1 1 0 0\n" * 5000, many[:40_000].rpartition(";")[0], routes=100)
+    with pytest.raises(GameError, match="the limit is 500,000 lines"):
+        read(tmp_path, "\n" * 500_001)
+    with pytest.raises(GameError, match="line 1: a link needs"):  # A careless pattern would take hours.
+        read(tmp_path, "1 2 3" + " " * 10**7 + "x,")
     with pytest.raises(GameError, match=r"missing\.tntp: cannot read"):
         read_tntp(PATHS[0], tmp_path / "missing.tntp")
 

@@ -16,7 +16,7 @@ from ce_envs.games.checks import checked_items, checked_labels, real_array
 from ce_envs.games.compact.base import CompactGame
 from ce_envs.games.compact.usage import Usage, starts_of
 from ce_envs.games.game import Labels
-from ce_envs.games.limits import check_crowd, check_numbers
+from ce_envs.games.limits import MAX_ROUTE_STEPS, check_crowd, check_numbers
 
 Routes: TypeAlias = Sequence[Sequence[Iterable[Hashable]]]
 ByResource: TypeAlias = Sequence[ArrayLike] | Mapping[Any, ArrayLike] | Floats
@@ -105,8 +105,9 @@ def read_routes(
         if id(own) not in known:
             known[id(own)] = _read_own_routes(f"routes[{seat}]", own, number_of)
         route_count, step_count = route_count + len(known[id(own)][0]), step_count + len(known[id(own)][1])
-        check_numbers("its routes", max(route_count, step_count))
+        check_numbers("its routes", max(route_count, step_count), MAX_ROUTE_STEPS)
     lengths, steps = zip(*(known[id(own)] for own in players), strict=True)
+    check_crowd(len(players), max(map(len, lengths)))
     weights = np.ones(len(players)) if demands is None else demands
     if weights.shape != (len(players),):
         raise GameError(f"expected a demand for each of {len(players):,} players, got shape {weights.shape}")
@@ -128,7 +129,7 @@ def _read_own_routes(place: str, routes: object, number_of: Mapping[Hashable, in
             raise GameError(f"{where} lists a resource twice: {reprlib.repr(route)}")
         lengths.append(len(own))
         steps += own
-        check_numbers("its routes", max(len(lengths), len(steps)))
+        check_numbers("its routes", max(len(lengths), len(steps)), MAX_ROUTE_STEPS)
     if not lengths:
         raise GameError(f"{place} is empty: every player needs at least one route")
     return np.array(lengths, np.int64), np.array(steps, np.int64)

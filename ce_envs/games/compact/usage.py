@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from ce_envs.arrays import Floats, Ints
 from ce_envs.games.game import frozen_copy
+from ce_envs.games.limits import check_numbers
 
 if TYPE_CHECKING:
     from ce_envs.compiled import Program
@@ -39,6 +40,7 @@ def starts_of(lengths: ArrayLike) -> Ints:
 
 def padded_rows(items: Ints, lengths: Ints) -> Ints:
     """The items in rows of these lengths, padded with -1."""
+    check_numbers("its observations", len(lengths) * int(lengths.max()))
     rows = np.full((len(lengths), lengths.max()), -1)
     rows[np.arange(lengths.max()) < lengths[:, None]] = items
     return rows

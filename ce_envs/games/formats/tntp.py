@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ce_envs.errors import GameError
 from ce_envs.games.formats.numerals import parse_number
-from ce_envs.games.limits import MAX_CROWD, MAX_DEGREE, MAX_LINKS
+from ce_envs.games.limits import MAX_CROWD, MAX_DEGREE, MAX_NETWORK_LINES
 
 _COLUMNS = ("initnode", "termnode", "capacity", "length", "freeflowtime", "b", "power", "speed", "toll")
 _NEEDED = 7
@@ -51,6 +51,8 @@ class _Lines:
         is_title = True
         for number, text in enumerate(self._lines, 1):
             self._place = f"line {number}: "
+            if number > MAX_NETWORK_LINES:
+                raise GameError(f"the file is too large: the limit is {MAX_NETWORK_LINES:,} lines")
             line, *comment = re.split("[~#]", text, maxsplit=1)
             line = line.strip().strip(';,"').strip()
             if not line:
@@ -87,8 +89,6 @@ def read_network(text: Iterable[str]) -> Network:
                 factors = [lines.number(f"{key} FACTOR") or 0.0 for key in ("TOLL", "DISTANCE")]
             if line[:6].lower() == "origin":
                 raise GameError("this is a file of trips; give the network first, and the trips second")
-            if len(links) == MAX_LINKS:
-                raise GameError(f"the network is too large: the limit is {MAX_LINKS:,} links")
             links.append(_link(_fields(line), places, *factors))
         if not links:
             raise GameError("the file has no links")
@@ -146,12 +146,10 @@ def _entries(line: str) -> Iterator[re.Match[str]]:
 
 def _fields(line: str) -> list[str]:
     """Commas separate only where nothing else does, since they may also be decimal marks."""
-    fields = re.split(r"[\s;]+", line, maxsplit=_MOST_COLUMNS)
-    return (
-        re.split(r"\s*,\s*", line, maxsplit=_MOST_COLUMNS)
-        if len(fields) < _NEEDED or fields[0][-1] == ","
-        else fields
-    )
+    fields = line.replace(";", " ").split(maxsplit=_MOST_COLUMNS)
+    if len(fields) < _NEEDED or fields[0].endswith(","):
+        return [field.strip() for field in line.split(",", _MOST_COLUMNS)] if "," in line else fields
+    return fields
 
 
 def _places(heading: str) -> dict[str, int]:
