@@ -4,8 +4,9 @@ import numpy as np
 
 from ce_envs.arrays import Floats
 from ce_envs.errors import SolverError
-from ce_envs.solvers.conic import Spread, maximise_among, maximise_under
+from ce_envs.solvers.conic import Entropy, Spread, maximise_among, maximise_under
 from ce_envs.solvers.deadline import Deadline
+from ce_envs.solvers.entropy import maximise_entropy
 from ce_envs.solvers.highs import row_weights
 from ce_envs.solvers.linear import best_point, nearest_point
 from ce_envs.solvers.polytope import Polytope
@@ -22,7 +23,10 @@ def most_spread(spread: Spread, polytope: Polytope, deadline: Deadline) -> Float
     matrix = polytope.matrix
     if polytope.is_ill_scaled:
         matrix = (matrix * row_weights(matrix)[:, None]).tocsr()
-    rough, prices = maximise_under(spread, matrix, deadline)
+    if isinstance(spread, Entropy):
+        rough, prices = maximise_entropy(matrix, deadline)
+    else:
+        rough, prices = maximise_under(spread, matrix, deadline)
     least_charges = matrix.T @ prices - ROUNDING * (abs(matrix).T @ prices)
     bound = spread.best_net_of(least_charges)
     x = nearest_point(polytope, _as_distribution(rough), deadline)
