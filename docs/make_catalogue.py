@@ -20,8 +20,8 @@ ce_envs.list_games("zero_sum")
 ```
 
 Where the default is `players=None`, `actions` may be a shape, which sets the number of players. A family with
-the parameter `table` goes on [without a table](large-games.md) when one no longer fits. See [Games](games.md) for
-your own games and for size limits.
+the parameter `table` goes on [without a table](large-games.md) when one no longer fits. See
+[Games](games.md) for your own games and for size limits.
 """
 
 

@@ -71,6 +71,7 @@ def test_a_count_distribution_is_scored_as_its_joint():
     assert joint[0, 1, 1, 1] == pytest.approx(
         counts.probabilities[counts.counts.tolist().index([1, 3, 0])] / 4
     )
+    assert CountDistribution.of_joint(joint).probabilities[::-1] == pytest.approx(counts.probabilities)
     for score in ce_envs.regret_tables, ce_envs.expected_payoffs:
         np.testing.assert_allclose(score(game, counts), score(game.to_table(), counts), atol=1e-14)
     with pytest.raises(InputError, match="anonymous game of 4 players"):

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from ce_envs.arrays import Floats, Ints, as_distribution, as_floats
 from ce_envs.errors import InputError
 from ce_envs.games.compact.base import CompactGame
-from ce_envs.games.compact.counts import profiles_of, rank_terms, ranks_of, vector_count
+from ce_envs.games.compact.counts import count_vectors, profiles_of, rank_terms, ranks_of, vector_count
 from ce_envs.games.limits import check_table, crowd_text
 
 
@@ -35,6 +35,17 @@ class CountDistribution:
         self.counts: Ints = given.astype(np.int64)
         self.probabilities = as_distribution("probabilities", probabilities, (len(given),))
 
+    @classmethod
+    def of_joint(cls, joint: ArrayLike) -> "CountDistribution":
+        """How often each count vector occurs under a distribution with an axis for each player."""
+        given = as_floats("joint", joint)
+        if len(set(given.shape)) != 1:
+            raise InputError(f"all players must have equally many actions, got the shape {given.shape}")
+        masses = np.bincount(
+            _ranks(given.shape).ravel(), as_distribution("joint", given, given.shape).ravel()
+        )
+        return cls(count_vectors(given.ndim, len(given))[masses > 0], masses[masses > 0])
+
     @property
     def num_actions(self) -> tuple[int, ...]:
         """Each player's number of actions."""
@@ -48,11 +59,8 @@ class CountDistribution:
     def to_joint(self) -> Floats:
         """The same distribution with one axis per player, if a table of that size is within the limits."""
         check_table(shape := self.num_actions)
-        players, actions = len(shape), shape[0]
-        terms, ranks = rank_terms(players, actions), np.zeros(shape, np.int64)
-        for action in range(1, actions):
-            ranks += terms[action, sum(grid >= action for grid in np.indices(shape, sparse=True))]
-        masses = np.bincount(ranks_of(self.counts), self.probabilities, vector_count(players, actions))
+        ranks = _ranks(shape)
+        masses = np.bincount(ranks_of(self.counts), self.probabilities, vector_count(len(shape), shape[0]))
         return np.asarray((masses / np.bincount(ranks.ravel()))[ranks])
 
     def payoff_table(self, game: CompactGame) -> Floats:
@@ -75,3 +83,11 @@ class CountDistribution:
         return (
             f"CountDistribution(counts={self.counts.tolist()}, probabilities={self.probabilities.tolist()})"
         )
+
+
+def _ranks(shape: tuple[int, ...]) -> Ints:
+    """For each action profile, the rank of its count vector."""
+    terms, ranks = rank_terms(len(shape), shape[0]), np.zeros(shape, np.int64)
+    for action in range(1, shape[0]):
+        ranks += terms[action, sum(grid >= action for grid in np.indices(shape, sparse=True))]
+    return ranks
