@@ -14,9 +14,7 @@ from ce_envs.agents.protocol import AgentFactory, Seat, close, for_seats
 from ce_envs.agents.registry import AgentSpec, as_factory, make_agent
 from ce_envs.agents.rule_of import rule_of
 from ce_envs.agents.wrappers import Population
-from ce_envs.engine.groups import IDLE
-from ce_envs.engine.lanes import LineUp
-from ce_envs.engine.seating import SeatMaker
+from ce_envs.engine.seating import SeatMaker, as_sources
 from ce_envs.engine.seeding import first_key
 from ce_envs.errors import InputError
 from ce_envs.games import CompactGame, Game
@@ -28,8 +26,10 @@ from ce_envs.runs.match import MatchSpec, is_built_in_game
 from ce_envs.runs.records import seat_records
 from ce_envs.runs.store import Record
 
-_FEWEST_LANES, _VECTOR_LANES, _MOST_LANES = 12, 32, 512
+_FEWEST_LANES, _VECTOR_LANES, _MOST_LANES = 12, 32, 2048
 _NEAR_CACHE_FLOATS, _FAR_CACHE_FLOATS = 2**17, 2**21
+_LEAST_WORK = 2 * 10**7
+"""A batch is not split for another worker's sake below this many numbers times rounds: some 20 ms."""
 
 
 class Plan(NamedTuple):
@@ -77,11 +77,11 @@ class _Kind:
     """Matches that differ only in their agents, their seeds and their games' payoffs."""
 
     def __init__(self, match: MatchSpec, game: Playable) -> None:
-        self._options, self._horizon = match.engine_options(game), match.horizon
-        self._make_seat = SeatMaker(self._options)
-        # Lanes all end in the same round, and only tables can differ from lane to lane.
+        self._options, self._horizon = match.engine_options(game).fitted_to([game]), match.horizon
+        self._make_seat, self._rounds = SeatMaker(self._options), match.rounds
+        # Lanes all end in the same round. A game without a table has its like seats side by side already.
         self._shares_lanes = _is_table(game) and self._options.continuation == 1
-        self._agent_sizes: dict[tuple[int, int], int | None] = {}
+        self._agent_sizes: dict[tuple[int, int, str], int | None] = {}
         self._lineup_sizes: dict[int, int | None] = {}
         self._indices: list[int] = []
 
@@ -100,22 +100,29 @@ class _Kind:
         return True
 
     def _size_of(self, agent: Any, seat: int, game: Playable) -> int | None:
-        if (id(agent), seat) not in self._agent_sizes:
-            size = _state_size(as_factory(agent), self._make_seat(seat, game, 0, self._horizon), game.name)
-            self._agent_sizes[id(agent), seat] = size
-        return self._agent_sizes[id(agent), seat]
+        """Like seats are tried only once, since a game may have thousands."""
+        likeness = id(agent), self._options.action_counts[seat], self._options.feedback[seat]
+        if likeness not in self._agent_sizes:
+            own_seat = self._make_seat(seat, game, 0, self._horizon)
+            self._agent_sizes[likeness] = _state_size(as_factory(agent), own_seat, game.name)
+        return self._agent_sizes[likeness]
 
-    def batches(self, most: int) -> list[list[int]]:
-        """Its matches in even batches, wide enough for the vector units and narrow enough for the cache."""
-        options, count = self._options, len(self._indices)
-        lanes = 1
-        if self._shares_lanes and count >= _FEWEST_LANES:
-            state_size = max(filter(None, self._lineup_sizes.values()))
-            size = state_size + options.players * (options.profiles + 2 * max(options.action_counts) ** 2)
-            if size * _VECTOR_LANES <= _FAR_CACHE_FLOATS:
-                widest = max(min(_NEAR_CACHE_FLOATS // size, most, _MOST_LANES), _VECTOR_LANES)
-                lanes = math.ceil(count / math.ceil(count / widest) / 8) * 8
+    def batches(self, share: int) -> list[list[int]]:
+        """Its matches in even batches, if `share` matches fall to each worker."""
+        count, widest = len(self._indices), self._widest(share)
+        lanes = 1 if widest == 1 else math.ceil(count / math.ceil(count / widest) / 8) * 8
         return [self._indices[start : start + lanes] for start in range(0, count, lanes)]
+
+    def _widest(self, share: int) -> int:
+        """Enough lanes to fill the vector units, and few enough for the cache and to busy all workers."""
+        if not self._shares_lanes or len(self._indices) < _FEWEST_LANES:
+            return 1
+        options, state_size = self._options, max(filter(None, self._lineup_sizes.values()))
+        size = state_size + options.players * (options.profiles + 2 * max(options.action_counts) ** 2)
+        if size * _VECTOR_LANES > _FAR_CACHE_FLOATS:
+            return 1
+        wanted = max(share, _LEAST_WORK // (size * max(self._rounds, 1)))
+        return max(min(wanted, _NEAR_CACHE_FLOATS // size, _MOST_LANES), _VECTOR_LANES)
 
 
 def _state_size(factory: AgentFactory, seat: Seat, game_name: str) -> int | None:
@@ -176,7 +183,8 @@ def _records(matches: Sequence[MatchSpec], time_limit: float, alarm: Event) -> l
     lanes.seat(matches)
     reports = lanes.play(first.rounds)
     seconds = (time.perf_counter() - started) / len(matches)
-    return seat_records(reports, lanes.gave_actions(), seconds, time_limit if first.ce_distance else 0)
+    gave_actions = lanes.engine.seating.gave_actions().tolist()
+    return seat_records(reports, gave_actions, seconds, time_limit if first.ce_distance else 0)
 
 
 def _played_games(matches: Sequence[MatchSpec]) -> list[Playable]:
@@ -195,24 +203,15 @@ class _Lanes(Match):
     """Matches in the lanes of one engine, each with a line-up of its own."""
 
     def seat(self, matches: Sequence[MatchSpec]) -> None:
-        players, key_of, named = self.engine.options.players, cache(first_key), cache(as_factory)
-        lineups: dict[int, LineUp] = {}
-        for match in matches:
-            if id(match.agents) not in lineups:
-                agents = for_seats(match.agents, players, "")
-                factories = (named(agent) if isinstance(agent, str) else agent for agent in agents)
-                lineups[id(match.agents)] = dict(enumerate(factories))
-        keys, own = (
-            np.array([key_of(match.seed) for match in matches]),
-            [lineups[id(m.agents)] for m in matches],
-        )
+        key_of, lineups = cache(first_key), {id(match.agents): match.agents for match in matches}
+        players = self.engine.options.players
+        seated = {
+            identity: dict(enumerate(as_sources(for_seats(agents, players, ""))))
+            for identity, agents in lineups.items()
+        }
+        keys = np.array([key_of(match.seed) for match in matches])
+        own = [seated[id(match.agents)] for match in matches]
         self.engine.start(np.arange(len(matches)), keys, own, matches[0].horizon)
-
-    def gave_actions(self) -> Any:
-        gave = np.zeros((self.engine.lanes, self.engine.options.players), bool)
-        for group in self.engine.seating.groups:
-            gave[group.lanes[group.lanes != IDLE], group.seat] = group.rule.gives_actions
-        return gave.tolist()
 
     def lineups(self) -> Callable[[int], Any]:
         """Records need no live agents."""

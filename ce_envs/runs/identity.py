@@ -18,7 +18,7 @@ from ce_envs.games.changing import ChangingGame, Playable
 from ce_envs.runs.user_code import SCRIPT_NAMES, is_user_module
 from ce_envs.sources import source_digest
 
-_NUMERICAL_LIBRARIES = ("numpy", "numba", "scipy", "torch", "stable_baselines3")
+_LIBRARIES = ("numpy", "numba", "scipy", "torch", "stable_baselines3", "axelrod", "open_spiel")
 
 
 def short_digest(*parts: object) -> str:
@@ -39,9 +39,9 @@ def game_identity(game: str | Playable) -> object:
 
 @functools.cache
 def library_identity() -> object:
-    """Plain values that stand for the source of ce_envs, and the versions of the numerical libraries."""
+    """Plain values that stand for the source of ce_envs, and the versions of libraries that play for it."""
     versions = {}
-    for library in _NUMERICAL_LIBRARIES:
+    for library in _LIBRARIES:
         with suppress(PackageNotFoundError):
             versions[library] = version(library)
     return source_digest(), versions

@@ -55,7 +55,7 @@ class MatchSpec:
     ce_distance: bool = False
 
     def __post_init__(self) -> None:
-        if isinstance(self.agents, str) or not isinstance(self.agents, Sequence):
+        if not isinstance(self.agents, (list, tuple)):
             raise InputError(f"a match takes a list of agents, got {self.agents!r}")
 
     @property

@@ -86,8 +86,11 @@ def test_matches_that_cannot_share_an_engine_do_not():
     ]
     matches = [MatchSpec(game, ["omwu"], 40, seed) for game in games for seed in range(12)]
     matches += [MatchSpec(games[0], ["omwu"], 40, seed, {"continuation": 0.9}) for seed in range(12)]
-    matches += [MatchSpec(games[0], ["omwu"], 41, 0)]
-    assert [len(batch) for batch in plan(matches, 1).batches] == [12, 12, *[1] * 25]
+    matches += [
+        MatchSpec(games[0], ["omwu"], 41, 0),
+        MatchSpec("el_farol:players=40", ["omwu:initial=random"], 40),
+    ]
+    assert [len(batch) for batch in plan(matches, 1).batches] == [12, 12, *[1] * 26]
     for match, outcome in zip(matches, run_matches(matches, workers=2), strict=True):
         assert_as_played_alone(match, outcome)
 
