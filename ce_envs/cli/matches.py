@@ -27,7 +27,7 @@ def play(
     rounds: Annotated[int, typer.Option(help="How many rounds to play.")] = 5000,
     feedback: Feedback = "full",
     seed: int = 0,
-    plot: Annotated[Path | None, typer.Option(help="Draw the regret curves and the joint play here.")] = None,
+    plot: Annotated[Path | None, typer.Option(help="Draw the regrets, and the joint play or loads.")] = None,
     distance: Annotated[
         bool, typer.Option("--distance", help="Find the CE distance even if that takes minutes.")
     ] = False,
@@ -55,5 +55,6 @@ def play(
         else:
             found = report.quick_ce_distance()
             missing = "not computed" if distance else "not computed: ask with --distance"
+            missing = missing if report.has_joint else "is undefined without a table of the joint play"
             shown = missing if found is None else f"{found:.4g}"
             print(f"CE gap {report.ce_gap:.4g}   CCE gap {report.cce_gap:.4g}   CE distance {shown}")
