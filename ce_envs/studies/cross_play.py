@@ -140,7 +140,7 @@ class Tournament(Game):
             for place, (own, line) in enumerate(zip(order, standings, strict=True), 1)
         ]
         lines += [["", name, "failed", *[""] * (len(header) - 3)] for name in self.left_out]
-        title = f"{self.rows.title()}: means per round against the others, with 95% intervals"
+        title = self.rows.title("means per round against the others")
         return f"{title}\n{plain_table(header, lines, left=[False, True])}"
 
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:

@@ -8,6 +8,8 @@ from operator import itemgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from ce_envs.agents.protocol import for_seats
 from ce_envs.engine.options import Options
 from ce_envs.errors import InputError, check_integer, unknown
@@ -23,6 +25,7 @@ from ce_envs.studies.grid import PLAY_OPTIONS, Grid, Point
 from ce_envs.studies.results import MEASURES, Curve, Sweep
 
 _IDENTIFIERS = ("game", "lineup", "agent", "opponent", "seed", "seat")
+_FLAGS = ("normalized", "ce_distance")
 _RESERVED = frozenset({*_IDENTIFIERS, "rounds", *MEASURES, "error"})
 
 
@@ -168,11 +171,13 @@ class Design:
         return ["rounds", *(name for name in MEASURES if name not in absent)]
 
 
-def check_options(names: Iterable[str]) -> None:
+def check_options(options: Mapping[str, Any]) -> None:
     """Refuse an option that studies do not have."""
-    for name in names:
-        if name not in (known := (*PLAY_OPTIONS, "normalized", "ce_distance")):
+    for name, value in options.items():
+        if name not in (known := (*PLAY_OPTIONS, *_FLAGS)):
             raise InputError(f"{unknown('option', name, known)} (an agent's option goes into the grid)")
+        if name in _FLAGS and not isinstance(value, bool | np.bool_):
+            raise InputError(f"{name} must be true or false, got {value!r}")
 
 
 def check_size(matches: int) -> None:

@@ -84,7 +84,8 @@ class LineupEntry(NamedTuple):
     def label(self) -> str:
         """Its name, or else who plays whom."""
         labels = [agent.label for agent in self.agents]
-        return self.name or " vs ".join(labels[:1] if len(set(labels)) == 1 else labels)
+        is_self_play = len({agent.name for agent in self.agents}) == 1
+        return self.name or " vs ".join(labels[:1] if is_self_play else labels)
 
 
 def game_entries(games: Any) -> list[GameEntry]:

@@ -1,5 +1,6 @@
 """The uncertainty of a mean over seeds."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -29,13 +30,15 @@ def over_seeds(samples: Floats) -> Estimate:
 
 
 def as_text(mean: float | None, high: float | None) -> str:
-    """`mean ± margin`. A mean that is missing is that of failed matches."""
+    """`mean ± margin`, to the margin's second digit. A mean that is missing is that of failed matches."""
     if mean is None:
         return "failed"
     if high is None:
         return f"{mean:.5g}"
-    margin = 0 if high - mean <= 1e-12 * abs(mean) else high - mean  # Rounding is no uncertainty.
-    return f"{mean:.5g} ± {float(f'{margin:.2g}'):g}"
+    if (margin := high - mean) <= 1e-12 * abs(mean):  # Rounding is no uncertainty.
+        return f"{mean:.5g} ± 0"
+    places = 1 - math.floor(math.log10(margin))
+    return f"{round(mean, places) + 0.0:g} ± {round(margin, places):g}"
 
 
 def as_columns(name: str, estimate: tuple[float, ...]) -> dict[str, float | None]:

@@ -139,7 +139,18 @@ class Sweep(Sequence[Record]):
         fixed = "game", "lineup", "agent", "opponent", "seed", "seat", "error", *MEASURES
         check_choice("option", x, [name for name in self._rows[0] if name not in fixed])
         groups = [group for group in self._groups(seat) if self._rows[group[0]][x] is not None]
-        lines = _grouped(groups, lambda group: self._names(group[0], without=x))
+
+        def line_of(group: list[int]) -> Hashable:
+            return self._names(group[0], without=x), frozenset(self._rows[index]["seat"] for index in group)
+
+        # An opponent that keeps its own value, while another agent's varies, has no line.
+        lines = [
+            line
+            for line in _grouped(groups, line_of)
+            if len({self._rows[group[0]][x] for group in line}) == len(line)
+        ]
+        if not lines:
+            raise InputError(f"no agent here has just one result for each value of {x}")
         return [self._band_over_option(line, measure, x, per_round) for line in lines]
 
     def _band_over_time(self, group: list[int], measure: str, per_round: bool) -> Band:
@@ -209,21 +220,24 @@ class Sweep(Sequence[Record]):
             for line in summary[:most_lines]
         ]
         header = [*names, *(name.replace("_", " ") for name in measures)]
-        title = f"{self.title()}: totals, with 95% intervals"
+        title = self.title("totals")
         more = f"\nand {len(summary) - len(lines):,} more, which table() has" * (len(lines) < len(summary))
         return f"{title}\n{plain_table(header, lines, left=[True] * len(names))}{more}"
 
-    def title(self) -> str:
-        """How many seeds and rounds were played."""
+    def title(self, content: str) -> str:
+        """The line above a table of these numbers."""
         seeds, rounds = len({row["seed"] for row in self._rows}), self.options.get("rounds")
-        return f"{seeds:,} seed{'s' * (seeds > 1)}{f' of {rounds:,} rounds' if rounds else ''}"
+        length = f" of {rounds:,} rounds" if isinstance(rounds, int) else ""
+        if seeds == 1:
+            return f"1 seed{length}: {content}"
+        return f"{seeds:,} seeds{length}: {content}, with 95% intervals"
 
     def __str__(self) -> str:
         return self.table(_MOST_PRINTED)
 
     def __repr__(self) -> str:
         failed = f", {len(self.failures):,} failed matches" if self.failures else ""
-        return f"<Sweep of {len(self):,} rows: {self.title()}{failed}>"
+        return f"<Sweep of {len(self):,} rows{failed}>"
 
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
         printer.text(str(self))

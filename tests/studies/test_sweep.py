@@ -84,6 +84,14 @@ def test_one_call_draws_it_with_bands(result):
     assert result.plot("ce_gap", x="eta", ax=figure.axes) is figure
 
 
+def test_an_opponent_that_keeps_its_own_step_is_not_drawn_against_the_step():
+    result = ce_envs.sweep(FAMILY, [["omwu", "omwu:eta=1"]], 9, 1, grid={"eta": [0.5, 1, 2]})
+    (band,) = result.bands(x="eta")
+    assert band.x == [0.5, 1, 2] and band.mean.tolist() == [row["swap_regret"] for row in result[::2]]
+    with pytest.raises(ValueError, match="one result for each value"):
+        result.bands(x="eta", seat=1)
+
+
 def test_a_grid_over_the_game_and_the_match():
     grid = {"game.actions": [3, (5, 6)], "agent.actions": [(0, 1)], "noise": [0, 1], "rounds": [5, 9]}
     result = ce_envs.sweep(
@@ -168,6 +176,7 @@ def test_measures_that_only_some_matches_have():
         ({"feedback": ["full"]}, "one level or 2"),
         ({"noise": -1}, "noise"),
         ({"eta": 0.1}, "goes into the grid"),
+        ({"normalized": "no"}, "true or false"),
         ({"rounds": 0}, "rounds"),
         ({"seeds": 0}, "number of seeds"),
         ({"seeds": [1, 1]}, "repeated"),
