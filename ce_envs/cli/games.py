@@ -44,13 +44,15 @@ def solve(
     as_json: Json = False,
 ) -> None:
     """Print a correlated equilibrium and its payoffs."""
-    from ce_envs.games import CountDistribution
+    from ce_envs.games import CompactGame, CountDistribution
 
     check_outputs(plot)
     loaded = ce_envs.load_game(game)
     joint = ce_envs.correlated_equilibrium(loaded, objective, coarse)
     payoffs = ce_envs.expected_payoffs(loaded, joint).tolist()
-    by_counts = isinstance(joint, CountDistribution)
+    by_counts = isinstance(loaded, CompactGame) and loaded.is_anonymous
+    if by_counts and not isinstance(joint, CountDistribution):
+        joint = CountDistribution.of_joint(joint)
     if as_json:
         setting = {"game": loaded.name, "objective": objective, "coarse": coarse, "players": loaded.players}
         found = vars(joint) if by_counts else {"joint": joint}
@@ -76,5 +78,7 @@ def _profiles_table(game: "Game", joint: Any) -> str:
 def _counts_table(game: "Game", joint: Any) -> str:
     """How many players take each action. Which of them do is drawn at random."""
     support = zip(joint.counts.tolist(), joint.probabilities, strict=True)
-    rows = [[*map(str, counts), f"{probability:.6g}"] for counts, probability in support]
+    rows = [
+        [*map(str, counts), f"{probability:.6g}"] for counts, probability in support if probability > 1e-9
+    ]
     return plain_table([*(f"players on {action}" for action in game.actions[0]), "probability"], rows)
