@@ -86,21 +86,24 @@ def search(entry):
     return sorted(trials, key=lambda trial: trial["score"])
 
 
-def update(path, change):
-    content = json.loads(path.read_text()) if path.exists() else {}
-    change(content)
+def write(path, content):
     path.write_text(json.dumps(content, indent=1, sort_keys=True) + "\n")
 
 
-def tune(entry):
-    agent, track = entry.split("/")
-    trials = search(entry)
-    update(HERE / "trials.json", lambda known: known.update({entry: trials}))
-    if agent not in CONSTANT_STEP:
-        update(DEFAULTS, lambda known: known.setdefault(agent, {}).update({track: trials[0]["options"]}))
+def best_settings(trials):
+    """By agent and track."""
+    settings = {}
+    for entry, (best, *_) in trials.items():
+        agent, track = entry.split("/")
+        if agent not in CONSTANT_STEP:
+            settings.setdefault(agent, {})[track] = best["options"]
+    return settings
 
 
 if __name__ == "__main__":
     optuna.logging.set_verbosity(optuna.logging.WARNING)
-    for name in sys.argv[1:] or SPACES:
-        tune(name)
+    trials = json.loads((HERE / "trials.json").read_text())
+    for entry in sys.argv[1:] or SPACES:
+        trials[entry] = search(entry)
+        write(HERE / "trials.json", trials)
+    write(DEFAULTS, best_settings(trials))  # Last, as workers refuse a library that has changed meanwhile.
