@@ -22,8 +22,8 @@ markdown_extensions:
   - pymdownx.superfences
 nav:
   - Start: index.md
-  - Games: [games.md, catalogue.md, game-files.md]
-  - Playing: [environments.md, libraries.md, learners.md, agents.md, experiments.md]
+  - Games: [games.md, catalogue.md, game-files.md, large-games.md]
+  - Playing: [environments.md, training.md, libraries.md, learners.md, agents.md, experiments.md]
   - Measuring: [measures.md, solvers.md, mathematics.md]
   - Benchmark: [benchmark.md, clusters.md, result-files.md]
   - speed.md
