@@ -34,4 +34,5 @@ def axelrod_options(found: Any) -> dict[str, Any] | None:
         return None
     given, defaults = {} if found is kind else found.init_kwargs, kind.init_params()
     changed = {name: value for name, value in given.items() if repr(value) != repr(defaults.get(name))}
-    return {"strategy": kind.__name__ if getattr(library, kind.__name__, None) is kind else kind, **changed}
+    is_built_in = getattr(library, kind.__name__, None) is kind
+    return {"strategy": kind.__name__ if is_built_in else kind, **changed}
