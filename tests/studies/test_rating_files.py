@@ -48,6 +48,20 @@ def test_a_frame_and_a_saved_game(tmp_path):
         check(tmp_path / name)
 
 
+def test_a_column_beside_the_results_is_not_taken_for_the_opponents(tmp_path):
+    (path := tmp_path / "wins.csv").write_text(LONG.replace("\n", ",0.01\n").replace("0.01", "deviation", 1))
+    with pytest.raises(InputError, match="if 'score' and 'deviation' are the two players' payoffs"):
+        ce_envs.alpha_rank(path)
+    check(f"{path}:action_columns=agent+opponent,payoff_columns=score")
+    assert len(ce_envs.alpha_rank(f"{path}:layout=profiles")) == 9
+
+
+def test_numbered_agents_without_a_diagonal(tmp_path):
+    (path := tmp_path / "wins.csv").write_text(",10,20,30\n10,,0.4,0.8\n20,0.6,,0.3\n30,0.2,0.7,\n")
+    equilibrium = ce_envs.nash_averaging(path).equilibrium
+    assert equilibrium.to_dict() == pytest.approx({"10": 1 / 3, "20": 1 / 2, "30": 1 / 6})
+
+
 def test_agents_on_tasks(tmp_path):
     (path := tmp_path / "scores.csv").write_text("agent,Pong,Chess\nAnn,21,1000\nBo,1,2000\nCy,6,1500\n")
     weights, ratings = ce_envs.nash_averaging(path, tasks=True)

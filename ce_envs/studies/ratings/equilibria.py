@@ -26,7 +26,7 @@ _SOLVER_NOISE = 1e-10
 def nash_averaging(
     table: TableLike | Table, *, tasks: bool = False, time_limit: float = TIME_LIMIT
 ) -> EquilibriumRatings:
-    """The maximum-entropy Nash equilibrium, and what each agent earns against it (Balduzzi et al., 2018).
+    """The maximum-entropy Nash equilibrium, and what each agent earns against it.
 
     The game is played for margins: an agent gets half of its lead over its opponent, averaged over the two
     seats. A zero-sum table is its own margins. Every agent in the equilibrium rates 0, and none higher.

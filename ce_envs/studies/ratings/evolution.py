@@ -1,4 +1,4 @@
-"""Alpha-rank: where evolution among the agents spends its time (Omidshafiei et al., 2019).
+"""Alpha-rank: where evolution among the agents spends its time.
 
 A population plays one agent at a time. Now and then a single mutant plays another, and takes the population
 over with a chance that grows with its gain. That makes a Markov chain, whose rates we keep as logarithms.

@@ -17,6 +17,7 @@ from ce_envs.errors import GameError
 from ce_envs.games import Game, load_game
 from ce_envs.games.formats import tables
 from ce_envs.games.formats.tables.cells import folded, is_payoff, unguarded
+from ce_envs.games.formats.tables.columns import find_columns, words_of
 from ce_envs.games.formats.tables.sheet import Sheet, width
 from ce_envs.games.limits import MAX_FILE_BYTES
 from ce_envs.games.specs import split_params
@@ -38,18 +39,43 @@ def read_results(source: str | os.PathLike[str]) -> Matrix | Game:
     file = _TEXT_TABLE.fullmatch(spec)
     if not file or "payoffs" in (options := split_params(file[2] or "", spec)):
         return load_game(source)
-    with suppress(GameError):
-        return load_game(source)
-    options["payoffs"] = "common"  # The one reading that asks nothing of a lone matrix.
     try:
-        game = load_game(file[1], **options)
+        game = load_game(source)
+    except GameError:
+        return _read_lone_matrix(file[1], options)
+    if not options.keys() & {"layout", "payoff_columns"}:
+        _refuse_a_guess_at_the_columns(file[1], game, tables.Options.of(options))
+    return game
+
+
+def _refuse_a_guess_at_the_columns(file: str, game: Game, options: tables.Options) -> None:
+    """In `agent,opponent,mean,deviation`, the last column would pass for the opponent's payoff."""
+    try:
+        columns = find_columns(Sheet(Path(file).expanduser().read_bytes(), options.decimal), options)
+    except GameError:
+        return  # It is a matrix.
+    lists_profiles = columns.has_header and tuple(columns.headings(columns.actions)) == game.players
+    if not lists_profiles or len(columns.payoffs) != 2 or columns.owners_named:
+        return
+    first, second = columns.headings(columns.payoffs)
+    if columns.by_position or len(words_of(first)) != len(words_of(second)):  # As in reward, reward_std.
+        raise GameError(
+            f"{file}: if {first!r} and {second!r} are the two players' payoffs, add :layout=profiles to the "
+            "file's name; if one column has the results, name it, as in :action_columns=1+2,payoff_columns=3"
+        )
+
+
+def _read_lone_matrix(file: str, given: dict[str, str]) -> Matrix:
+    options = given | {"payoffs": "common"}  # The one reading that asks nothing of a lone matrix.
+    try:
+        game = load_game(file, **options)
     except GameError:
         settings = tables.Options.of(options)
-        if (sheet := _open(file[1], settings)) is None:
+        if (sheet := _open(file, settings)) is None:
             raise
         if _lists_pairings(sheet) and not settings.payoff_columns:
-            game = load_game(file[1], **options, action_columns=[1, 2], payoff_columns=[3])
-        elif (matrix := _read_without_diagonal(file[1], sheet, settings)) is not None:
+            game = load_game(file, **options, action_columns=[1, 2], payoff_columns=[3])
+        elif (matrix := _read_without_diagonal(file, sheet, settings)) is not None:
             return matrix
         else:
             raise
@@ -101,7 +127,8 @@ def _with_zeros_on_the_diagonal(sheet: Sheet) -> tuple[bytes, Sequence[str]]:
             if not any(map(str.isdigit, cells[column])):
                 cells[column] = "0"
                 filled.append(label)
-        elif not filled and not any(map(is_payoff, cells)):
+        elif not filled and not (any(map(is_payoff, cells)) and (header or keys[0])):
+            # A header has no numbers, unless they name the agents beside an empty corner.
             header = {key: column for column, key in enumerate(keys)}
         text.write("\n" * (line - written - 1))
         writer.writerow(cells)
