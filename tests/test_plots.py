@@ -1,9 +1,14 @@
 """Every plot makes a figure of its own, or draws on the axes that it is given."""
 
+import re
+import runpy
 from functools import partial
+from pathlib import Path
 
+import numpy as np
 import pytest
 from matplotlib.figure import Figure
+from matplotlib.image import imread
 
 import ce_envs
 from ce_envs import plots
@@ -34,3 +39,41 @@ def test_a_plot_draws_on_the_given_axes_alone(name, report):
     assert not figure.legends and not figure.get_suptitle()
     with pytest.raises(ValueError, match=f"ax must be {count} matplotlib Axes"):
         plot(report, ax=[spare, *given])
+
+
+@pytest.fixture(scope="module")
+def crowd():
+    return ce_envs.play("congestion:players=40,actions=5", "sl_omwu:initial=random", 30, seed=0, trace=True)
+
+
+def test_a_crowds_plots_show_its_numbers(crowd):
+    figure = Figure()
+    spread, loads, welfare = figure.subplots(3)
+    plots.regret_spread(crowd, "internal", ax=spread)
+    assert spread.lines[0].get_ydata()[-1] == pytest.approx(np.median(crowd.internal_regret))
+    assert spread.collections[1].get_paths()[0].vertices[:, 1].max() == crowd.curves.internal_regret.max()
+
+    first_loads = np.sum([own[0] for own in crowd.trace.strategies], axis=0)
+    plots.loads(crowd, most=2, ax=loads)
+    np.testing.assert_allclose(sorted(line.get_ydata()[0] for line in loads.lines), sorted(first_loads))
+    assert len(loads.get_legend().get_texts()) == 2
+
+    assert plots.welfare(crowd, ax=welfare) is figure
+    earned = sum((x * u).sum(axis=1) for x, u in zip(*crowd.trace[:2], strict=True))
+    rounds, shown = welfare.lines[0].get_data()
+    assert shown[-1] == pytest.approx(earned[rounds[-2] :].mean())
+
+
+def test_the_plots_of_a_match_have_no_panel_or_curve_for_each_of_a_crowd(crowd, report):
+    assert [len(axes.lines) for axes in plots.match(crowd).axes] == [1, 5]
+    assert len([axes for axes in plots.trace(crowd).axes if axes.get_title()]) == 4
+    with pytest.raises(ValueError, match="only a game without a table has loads"):
+        plots.loads(report)
+
+
+def test_braess(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    runpy.run_path(str(Path(__file__).parents[1] / "examples" / "braess.py"))["main"]()
+    minutes = [float(each) for each in re.findall(r"([\d.]+) minutes", capsys.readouterr().out)]
+    assert minutes == pytest.approx([65, 80], abs=0.3)
+    assert imread("braess.png").std() > 0.05

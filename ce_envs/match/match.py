@@ -4,8 +4,7 @@ import heapq
 import itertools
 import time
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from threading import Event
 from typing import Any
 
@@ -160,16 +159,16 @@ class Match:
     def lineups(self) -> Callable[[int], Lineup]:
         """A function that gives a lane's live agents as they are now."""
         engine, seating = self.engine, self.engine.seating
-        lineup = Lineup(
-            agents=(),
+        with_agents = partial(
+            Lineup,
             round=int(engine.rounds[0]),
             gave_actions=tuple(seating.gave_actions()[0].tolist()),
             key=int(engine.state.keys[0]),
             observations=engine.outcome.observations[0].copy(),
         )
         if engine.options.loads is not None:  # Making a crowd's agents can take longer than its match.
-            return lambda lane: replace(lineup, agents=seating.live_agents())
-        lineup = replace(lineup, agents=seating.live_agents())
+            return lambda lane: with_agents(seating.live_agents())
+        lineup = with_agents(seating.live_agents())
         return lambda lane: lineup
 
 

@@ -275,10 +275,8 @@ class Report:
         """From `play` and `play_batch`, how the regrets and returns grew."""
         if self._recording is None:
             return None
-        rounds = self._recording.curve_rounds
-        swap, internal, external, earned = self._recording.curve_points[..., self._lane].swapaxes(0, 1).copy()
-        returns = earned + np.outer(rounds, self._origins)
-        return Curves(rounds.copy(), swap, internal, external, returns)
+        points = self._recording.curve_points[..., self._lane]
+        return _curves(self._recording.curve_rounds, points, self._origins)
 
     def window(self, start: int, stop: int) -> "Report":
         """The report on rounds `start` up to `stop`, counted from 0, given `play(..., window=...)`."""
@@ -371,3 +369,15 @@ class Report:
     def __getstate__(self) -> dict[str, Any]:
         known = {name: value for name, value in vars(self).items() if name not in ("agents", "_sums")}
         return {**known, "_snapshot": self._snapshot.only(self._lane), "_lane": 0}
+
+
+def curves_side_by_side(reports: Sequence[Report]) -> Curves:
+    """The `curves` of all lanes of one match, each with the lane as a last axis. This is far quicker."""
+    _, _, recording, origins = reports[0]._snapshot
+    assert recording is not None and origins is not None and origins.shape[-1] == len(reports)
+    return _curves(recording.curve_rounds, recording.curve_points, origins)
+
+
+def _curves(rounds: Ints, points: Floats, origins: Floats) -> Curves:
+    swap, internal, external, earned = points.swapaxes(0, 1).copy()
+    return Curves(rounds.copy(), swap, internal, external, earned + np.multiply.outer(rounds, origins))

@@ -1,5 +1,6 @@
 """Figures of a match among many players: no curve for each of them, and no joint play."""
 
+import itertools
 from typing import Any
 
 import numpy as np
@@ -45,6 +46,8 @@ def loads(report: Report, most: int = 8, ax: Panels = None) -> Figure:
     figure, (axes,) = panels(ax, width=5.5)
     axes.plot(curves.rounds, np.delete(curves.loads, named, axis=1), color="0.85", lw=0.7)
     lines = axes.plot(curves.rounds, curves.loads[:, named], lw=1.8)
+    for line, style in zip(lines, itertools.cycle(["-", "--", "-.", ":"])):  # Equal loads are common.
+        line.set_linestyle(style)
     _over_rounds(axes, report, "mean load")
     labels = [as_text(report.resources[resource]) for resource in named]
     add_legend(axes, lines, labels, fontsize=8, loc="center left", bbox_to_anchor=(1, 0.5))
