@@ -165,7 +165,7 @@ class HostOpponents:
         """Each array [row, column] that outlasts a round, its columns' lanes, and its place in a memory."""
         yield engine.state.strategies.reshape(-1, engine.lanes), np.arange(engine.lanes), 0
         for group in engine.seating.groups:
-            yield group.rule.state, group.lanes, self._first_row[group.seat]
+            yield group.rule.state, group.lanes, self._first_row[int(group.seats[0])]
 
     def close(self) -> None:
         """Close the agents that play in Python."""

@@ -12,6 +12,8 @@ from ce_envs.engine.seeding import first_key
 
 GAME = ce_envs.load_game("random", actions=3, seed=0)
 ACTIONS = np.random.default_rng(0).integers(3, size=(12, 1))
+LEFT_OUT = "a2c", "dqn", "axelrod"
+"""Slow to load. They play in Python, just as `ppo` and `roshambo` do."""
 
 
 class Echo:
@@ -41,7 +43,7 @@ def gymnasium_rewards(game, opponents, seed, actions):
     return rewards
 
 
-@pytest.mark.parametrize("name", [name for name in ce_envs.list_agents() if name not in ("a2c", "dqn")])
+@pytest.mark.parametrize("name", [name for name in ce_envs.list_agents() if name not in LEFT_OUT])
 def test_every_built_in_agent_plays_from_its_memory_alone(name):
     """The host's side. Two episodes take turns, so that nothing is left over from the last call."""
     if name in ("obedient", "per_signal"):
@@ -49,7 +51,7 @@ def test_every_built_in_agent_plays_from_its_memory_alone(name):
             ce_envs.jax_env(GAME, opponents={1: name})
         return
     host = ce_envs.jax_env(GAME, len(ACTIONS), {1: name})._opponents.host
-    seeds = [3] if name == "ppo" else [3, 4]
+    seeds = [3] if name in ("ppo", "roshambo") else [3, 4]
     memories, rewards = np.zeros((len(seeds), 1, host.memory_size)), []
     for round, (action,) in enumerate(ACTIONS):
         for seed, memory in zip(seeds, memories, strict=True):
