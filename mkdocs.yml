@@ -23,8 +23,9 @@ markdown_extensions:
 nav:
   - Start: index.md
   - Games: [games.md, catalogue.md, game-files.md, large-games.md]
-  - Playing: [environments.md, training.md, libraries.md, learners.md, agents.md, experiments.md]
+  - Playing: [environments.md, training.md, libraries.md, jax.md, language-models.md, learners.md, agents.md, experiments.md]
   - Measuring: [measures.md, solvers.md, mathematics.md]
+  - Studies: [ratings.md, shaping.md]
   - Benchmark: [benchmark.md, clusters.md, result-files.md]
   - speed.md
   - api.md

@@ -21,6 +21,8 @@ from .errors import CeEnvsError, GameError, InputError, MissingExtraError, Solve
 from .games import Game, list_games, load_game
 from .games.changing import Drift, Schedule
 from .games.random_games import RandomGames
+from .jax import jax_env
+from .language.agent import TextAgent
 from .learners import (
     BMOMWU,
     MWU,
@@ -103,6 +105,7 @@ __all__ = [
     "Suite",
     "Sweep",
     "SwitchingSLOMWU",
+    "TextAgent",
     "TorchAgent",
     "Tournament",
     "TrainingLoop",
@@ -124,6 +127,7 @@ __all__ = [
     "games",
     "get_suite",
     "is_correlated_equilibrium",
+    "jax_env",
     "leaderboard",
     "list_agents",
     "list_games",

@@ -36,7 +36,8 @@ def is_drawn(path):
 
 
 def test_every_example_has_a_test():
-    untested = {file.stem for file in EXAMPLES.glob("*.py") if f"test_{file.stem}" not in globals()}
+    tests = "".join(file.read_text(encoding="utf-8") for file in Path(__file__).parent.rglob("test_*.py"))
+    untested = {file.stem for file in EXAMPLES.glob("*.py") if f"def test_{file.stem}(" not in tests}
     assert untested == {"rllib_ppo"}  # Ray pins a Gymnasium of its own.
 
 
@@ -74,11 +75,20 @@ def test_flat_swap_regret(run):
     assert is_drawn("swap-regret.png")
 
 
+def test_lola(run):
+    out = run("lola", updates=100)
+    # The paper's means. The runs' own standard error is about 0.015.
+    np.testing.assert_allclose(numbers(out, "naive against naive:")[0, ::2], -1.98, atol=0.03)
+    np.testing.assert_allclose(numbers(out, "LOLA against LOLA:")[0, ::2], -1.06, atol=0.05)
+    assert is_drawn("lola.png")
+
+
 def test_manipulator(run):
     out = run("manipulator")
     (fooled, external), (safe, _) = numbers(out, r"\w*omwu:")
     # The figures of the manual's page on experiments.
     assert fooled == pytest.approx(2359, abs=1) and external < 1 and safe == pytest.approx(2.1, abs=0.1)
+    assert numbers(out, "  the manipulator's excess")[:, 0].tolist() == [0.94, -0.94]
     assert is_drawn("manipulator.png")
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import cache
 
 from ce_envs.agents.registry import import_attribute
+from ce_envs.benchmark.crowd_suite import crowd_suite
 from ce_envs.benchmark.generators import OPPONENTS, covariant, cycle, scored_scenarios, self_play_scenarios
 from ce_envs.benchmark.suite import Scenario, Suite
 from ce_envs.benchmark.text_suite import text_scenarios
@@ -138,11 +139,12 @@ SUITES: dict[str, Callable[[], Suite]] = {
     "tune": cache(_tune),
     "long": cache(_long),
     "text": cache(_text),
+    "crowd": cache(lambda: crowd_suite(VERSION, PUBLIC_DRAW)),
 }
 
 
 def get_suite(name: str | Suite, draw: int | None = None) -> Suite:
-    """A suite: `"standard"`, `"quick"`, `"tune"`, `"long"`, `"text"`, or your own, as `module:attribute` too.
+    """A suite: standard, quick, tune, long, text or crowd by name; or your own, as `module:attribute` too.
 
     Args:
         draw: A master seed that draws every game, shuffle and opponent anew. By default, a built-in suite
