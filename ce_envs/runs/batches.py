@@ -183,7 +183,7 @@ def _records(matches: Sequence[MatchSpec], time_limit: float, alarm: Event) -> l
     lanes.seat(matches)
     reports = lanes.play(first.rounds)
     seconds = (time.perf_counter() - started) / len(matches)
-    gave_actions = lanes.engine.seating.gave_actions().tolist()
+    gave_actions = lanes.engine.seating.gave_actions()
     return seat_records(reports, gave_actions, seconds, time_limit if first.ce_distance else 0)
 
 

@@ -5,9 +5,10 @@ import sys
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ce_envs.errors import StateError
-from ce_envs.metrics.report import Curves, Report
+from ce_envs.metrics.report import Curves, Report, curves_side_by_side
 from ce_envs.runs.store import Record
 
 CURVES = Curves._fields[1:]
@@ -21,7 +22,7 @@ _DISTANCE_SECONDS = 60
 
 def seat_records(
     reports: Sequence[Report],
-    gave_actions: Sequence[Sequence[bool]],
+    gave_actions: ArrayLike,
     seconds: float,
     distance_limit: float = 0.0,
 ) -> list[list[Record]]:
@@ -33,36 +34,44 @@ def seat_records(
         distance_limit: The time limit of each match, if its CE distance is wanted. The distance is left out
             if it would risk that limit.
     """
-    every_curves = [each for report in reports if (each := report.curves) is not None]
-    marks = every_curves[0].rounds.tolist()
-    curves = np.array([each[1:] for each in every_curves]).transpose(0, 3, 1, 2)
+    together, players = curves_side_by_side(reports), reports[0].game.num_players
+    marks, curves = together.rounds.tolist(), np.array(together[1:]).transpose(3, 2, 0, 1)
     if not np.isfinite(curves).all():
         raise StateError("the regrets or the returns are not finite")
-    totals = curves[..., -1].tolist()
-    shared = {
-        "rounds": marks[-1],
+    rounds, spare_seconds = marks[-1], min(_DISTANCE_SECONDS, (distance_limit - seconds) / 4)
+    of_all = {
+        "rounds": rounds,
         "curve_rounds": marks,
         "wall_time": round(seconds, 3),
         "versions": _versions(),
     }
-    rounds, has_signal = max(marks[-1], 1), reports[0].obedience is not None
-    spare_seconds = min(_DISTANCE_SECONDS, (distance_limit - seconds) / 4)
+    of_matches = {
+        "ce_gap": together.internal_regret[-1].max(axis=0) / max(rounds, 1),
+        "cce_gap": together.external_regret[-1].max(axis=0).clip(0) / max(rounds, 1),
+        "ce_distance": [
+            report.quick_ce_distance(spare_seconds) if spare_seconds > 0 else None for report in reports
+        ],
+    }
+    of_seats = {
+        "seat": np.tile(np.arange(players), len(reports)),
+        "gave": np.where(gave_actions, "actions", "probabilities"),
+        **{name: curves[:, :, row, -1] for row, name in enumerate(CURVES)},
+    }
+    if reports[0].obedience is not None:
+        of_seats |= {
+            name: np.array([getattr(report, name) for report in reports]) for name in SIGNAL_MEASURES
+        }
 
-    records = []
-    for report, own_totals, own_curves, gave in zip(reports, totals, curves, gave_actions, strict=True):
-        _, internal, external, _ = zip(*own_totals, strict=True)
-        shared["ce_gap"], shared["cce_gap"] = max(internal) / rounds, max(0.0, *external) / rounds
-        shared["ce_distance"] = report.quick_ce_distance(spare_seconds) if spare_seconds > 0 else None
-        seats = [shared.copy() for _ in gave]
-        for seat, record in enumerate(seats):
-            record.update(zip(CURVES, own_totals[seat], strict=True))
-            record["seat"], record["gave"] = seat, "actions" if gave[seat] else "probabilities"
-            record["curves"] = own_curves[seat]
-        for name in SIGNAL_MEASURES if has_signal else ():
-            for record, value in zip(seats, getattr(report, name).tolist(), strict=True):
-                record[name] = value
-        records.append(seats)
-    return records
+    # Field by field, since a batch has thousands of records and its matches may be short.
+    fields = {name: values.ravel().tolist() for name, values in of_seats.items()}
+    fields |= {name: np.repeat(np.array(values), players).tolist() for name, values in of_matches.items()}
+    fields["curves"] = list(curves.reshape(-1, *curves.shape[2:]))
+    blank = of_all | dict.fromkeys(fields)
+    records = [blank.copy() for _ in fields["seat"]]
+    for name, values in fields.items():
+        for record, value in zip(records, values, strict=True):
+            record[name] = value
+    return [records[start : start + players] for start in range(0, len(records), players)]
 
 
 def _versions() -> dict[str, str]:
