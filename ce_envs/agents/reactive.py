@@ -22,12 +22,13 @@ def with_mistakes(meant: Any, mistakes: float, num_actions: int) -> Any:
 class _Reactive(SeatRule):
     """A rule that may make mistakes. It starts by meaning action 0."""
 
+    faultless = size()  # Only such a rule gives actions, so it must not share a group with the others.
     mistakes = floats("lanes")
 
     def __init__(self, seat: Seat, mistakes: float, **sizes: Any) -> None:
-        super().__init__(seat, **sizes)
-        self.mistakes[:] = mistakes = check_number("mistakes", mistakes, 0, 1)
-        self.gives_actions = not mistakes
+        mistakes = check_number("mistakes", mistakes, 0, 1)
+        super().__init__(seat, faultless=not mistakes, **sizes)
+        self.mistakes[:], self.gives_actions = mistakes, not mistakes
         for k in range(seat.num_actions):
             self.strategy[k] = with_mistakes(float(k == 0), mistakes, seat.num_actions)
 

@@ -40,6 +40,13 @@ def test_a_mistake_is_any_other_action_and_does_not_end_a_grudge():
     assert set(own[3:]) == {0, 1, 2}
 
 
+def test_rules_with_and_without_mistakes_keep_apart_in_a_batch():
+    members = ce_envs.Population(["tit_for_tat", "tit_for_tat:mistakes=0.25"])
+    batch = ce_envs.play_batch(["prisoners_dilemma"] * 8, members, 1, seed=0, workers=1)
+    answers = {np.size(agent.act(None)) for report in batch for agent in report.agents}
+    assert answers == {1, 2}
+
+
 def test_with_more_actions_defecting_is_the_last():
     _, own, other = against_the_script("memory_one", game="shapley")
     np.testing.assert_array_equal(own[1:], 2 * other[:-1])

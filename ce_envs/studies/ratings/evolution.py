@@ -51,13 +51,13 @@ def alpha_rank(table: TableLike | Table, alpha: float = 100.0, population: int =
     payoffs = game.payoffs / unit
     residents, mutants, gains = _duels(payoffs[0]) if one_population else _deviations(payoffs)
     gains[np.abs(gains) < _ROUNDING] = 0
-    log_rates = _log_fixation(_capped(alpha * unit, gains, population) * gains, population)
-    masses = _stationary(states, residents, mutants, log_rates)
-    if log_rates.min(initial=0) < -math.sqrt(_LONG_LOGARITHM):
-        # Long logarithms lose digits. If the heaviest states come first, the ones that matter are short.
-        rank = (-masses).argsort(kind="stable").argsort()
-        masses = _stationary(states, rank[residents], rank[mutants], log_rates)[rank]
-    return Ratings(masses, game.actions[0] if one_population else itertools.product(*game.actions))
+    advantages = _capped(alpha * unit, gains, population) * gains
+    chain = Chain(states, logarithmic=True)
+    chain.rates[:] = _NEVER
+    chain.rates[mutants, residents, 0] = _log_fixation(advantages, population)
+    chain.execute()
+    names = game.actions[0] if one_population else itertools.product(*game.actions)
+    return Ratings(chain.distribution, names)
 
 
 def _duels(matrix: Floats) -> tuple[Ints, Ints, Floats]:
@@ -91,11 +91,3 @@ def _log_fixation(advantages: Floats, population: int) -> Floats:
     sizes = np.abs(advantages).clip(1e-300)  # A neutral mutant has the limit, 1 / population.
     if_fitter = np.log(np.expm1(-sizes) / np.expm1(-population * sizes))
     return np.asarray(if_fitter + (population - 1) * np.minimum(advantages, 0))
-
-
-def _stationary(states: int, sources: Ints, targets: Ints, log_rates: Floats) -> Floats:
-    chain = Chain(states, logarithmic=True)
-    chain.rates[:] = _NEVER
-    chain.rates[targets, sources, 0] = log_rates
-    chain.execute()
-    return chain.distribution[:, 0].copy()
