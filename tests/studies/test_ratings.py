@@ -128,7 +128,9 @@ def test_the_ce_rating_matches_a_convex_program(game, coarse):
             told = np.indices(own.shape)[seat].ravel()
             rows += [gains[-1]] if coarse else [gains[-1] * (told == k) for k in range(own.shape[seat])]
     constraints = [np.array(rows) @ x <= 0, cvxpy.sum(x) == 1]
-    cvxpy.Problem(cvxpy.Maximize(cvxpy.sum(cvxpy.entr(x))), constraints).solve("SCS", eps=1e-8)
+    problem = cvxpy.Problem(cvxpy.Maximize(cvxpy.sum(cvxpy.entr(x))), constraints)
+    problem.solve(**({"solver": "CLARABEL"} if coarse else {"solver": "SCS", "eps": 1e-8}))
+    assert problem.status == "optimal"  # On these thin sets, each solver converges for one kind only.
     equilibrium, ratings = ce_rating(game, coarse)
     np.testing.assert_allclose(ratings, (np.array(gains) @ x.value)[: len(ratings)], atol=1e-4)
     first = x.value.reshape(game.num_actions[0], -1).sum(axis=1)
