@@ -14,7 +14,6 @@ from ce_envs.agents.protocol import AgentFactory, AgentLike
 from ce_envs.agents.registry import REGISTRY, AgentSpec, as_factory
 from ce_envs.benchmark import statistics
 from ce_envs.benchmark.division import factory_pretraining, seated_division, stated_pretraining
-from ce_envs.benchmark.entrant import is_description
 from ce_envs.benchmark.records import differing_fields, run_of
 from ce_envs.benchmark.results import Results
 from ce_envs.benchmark.run import runs_of
@@ -23,6 +22,7 @@ from ce_envs.benchmark.suite import Suite
 from ce_envs.benchmark.suites import SUITES, get_suite
 from ce_envs.errors import InputError, check_integer
 from ce_envs.runs.identity import may_name_user_code
+from ce_envs.runs.names import is_description
 from ce_envs.runs.schedule import run_matches
 from ce_envs.runs.store import Record
 

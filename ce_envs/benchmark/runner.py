@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ce_envs.agents.protocol import FEEDBACK_LEVELS, AgentLike
+from ce_envs.agents.protocol import FEEDBACK_LEVELS, AgentFactory, AgentLike
 from ce_envs.benchmark.division import division_fields, seated_division
 from ce_envs.benchmark.draft import Draft
 from ce_envs.benchmark.entrant import Entrant
@@ -18,10 +18,9 @@ from ce_envs.benchmark.suite import Suite
 from ce_envs.benchmark.suites import get_suite
 from ce_envs.errors import InputError, check_choice
 from ce_envs.progress import notify
-from ce_envs.runs.calls import calls_for
-from ce_envs.runs.executors import Call, Pool, open_pool
+from ce_envs.runs.executors import Pool, open_pool
 from ce_envs.runs.isolation import TIME_LIMIT
-from ce_envs.runs.schedule import play_calls
+from ce_envs.runs.schedule import play_matches
 from ce_envs.runs.store import Record
 
 _SINGLE_ACTIONS = (
@@ -48,8 +47,8 @@ def evaluate(
 
     Args:
         agent: A name or `module:attribute`, which may end in options; an `AgentSpec`, a factory or a
-            `TrainingLoop`.
-        suite: `"quick"`, `"standard"`, `"tune"`, `"long"`, or a `Suite`: your own, or from `get_suite`.
+            `TrainingLoop`; a Stable-Baselines3 model, or the path of a saved one.
+        suite: `"quick"`, `"standard"`, `"tune"`, `"long"`, `"text"`, or a `Suite`, such as your own.
         track: The feedback that the agent gets: `"full"`, `"actions"` or `"bandit"`.
         out: A folder for the records. Equal results stay one entry there, and others start a new one.
         name: What the leaderboard calls the agent.
@@ -92,12 +91,13 @@ def evaluate_all(
 
     with open_pool(workers, scheduler, executor, time_limit) as pool, ExitStack() as stack:
         runs = runs_of(suite)
-        calls = [_calls(runs, entrant, track, time_limit) for entrant in entrants]
         if folder is not None:
             folder.mkdir(parents=True, exist_ok=True)
         drafts = [Draft(header, folder) for header in _headers(entrants, suite, track, pool)]
         # A built-in agent that is listed twice is played once.
-        jobs = {draft.file_name: _Job(draft, each) for draft, each in zip(drafts, calls, strict=True)}
+        jobs = {
+            draft.file_name: _Job(draft, each.factory) for draft, each in zip(drafts, entrants, strict=True)
+        }
         drafts = [jobs[draft.file_name].draft for draft in drafts]
         for file in sorted(jobs):  # In one order, so that two evaluations never wait for each other.
             stack.callback(jobs[file].draft.close)
@@ -112,12 +112,7 @@ def evaluate_all(
 
 class _Job(NamedTuple):
     draft: Draft
-    calls: dict[_Key, Call]
-
-
-def _calls(runs: dict[_Key, Run], entrant: Entrant, track: str, time_limit: float) -> dict[_Key, Call]:
-    matches = (run.match(entrant.factory, track) for run in runs.values())
-    return dict(zip(runs, calls_for(matches, time_limit), strict=True))
+    factory: AgentFactory
 
 
 def _headers(entrants: list[Entrant], suite: Suite, track: str, pool: Pool) -> list[Record]:
@@ -174,8 +169,9 @@ def _announce_stored(draft: Draft, resume: bool) -> None:
 
 
 def _play(runs: list[tuple[_Job, Run]], pool: Pool, title: str) -> None:
-    def keep(index: int, outcome: Record) -> None:
-        job, run = runs[index]
-        job.draft.add(run.record(outcome) | seated_division(outcome, run.scenario.agent_seats))
+    def keep(outcomes: dict[int, Record]) -> None:
+        for index, outcome in outcomes.items():
+            job, run = runs[index]
+            job.draft.add(run.record(outcome) | seated_division(outcome, run.scenario.agent_seats))
 
-    play_calls(pool, [job.calls[run.key] for job, run in runs], title, keep)
+    play_matches(pool, [run.match(job.factory, job.draft.header["track"]) for job, run in runs], title, keep)
