@@ -103,6 +103,17 @@ class Results:
             return [], []
         return runs[0]["curve_rounds"], np.mean([run["curve"] for run in runs], axis=0).tolist()
 
+    def band(self, kind: str | None = None) -> tuple[list[int], list[float], list[float], list[float]]:
+        """A class's curve, or the scored runs', and then the lower and upper ends of its 95% intervals.
+
+        With one seed, both ends are the curve itself.
+        """
+        kinds = None if kind is None else [kind]
+        rounds, means = self._curve(kinds)
+        points = np.moveaxis(self.table("curve", kinds), -1, 0) if rounds else ()
+        ends = [statistics.interval(table) or (mean, mean) for table, mean in zip(points, means, strict=True)]
+        return rounds, means, [max(low, 0.0) for low, _ in ends], [high for _, high in ends]
+
     @property
     def growth(self) -> dict[str, float | None]:
         """For each class but the reactive one, the p for which mean regret grew like the rounds to the p."""

@@ -1,58 +1,24 @@
-"""Statistics, exports and the page, on made-up records whose answers are known."""
+"""Statistics and exports, on made-up records whose answers are known."""
 
 import csv
 import io
 import json
+import re
 import shutil
+import subprocess
 from pathlib import Path
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from made_results import KINDS, LUCK, NAMES, altered, entry
 from markdown import markdown
-from playwright.sync_api import sync_playwright
+from matplotlib.figure import Figure
 from scipy import stats
 
 import ce_envs
 from ce_envs.benchmark import statistics
-
-NAMES = ["<script>alert(1)</script>", "=1+1", "a_b&c", "[red]", "x|*y*\x1b[0m$^$"]
-KINDS = ["self_play", "oblivious", "learning", "adversarial", "reactive"]
-
-
-def entry(name, regrets, track="full", earned=0.5):
-    shared = {
-        "format": 1,
-        "agent": name,
-        "options": {},
-        "fingerprint": "f",
-        "suite": "made",
-        "suite_version": 1,
-    }
-    shared |= {
-        "suite_digest": "d",
-        "suite_runs": 25,
-        "rounds": 500,
-        "track": track,
-        "status": "ok",
-        "gave": "actions",
-    }
-    shared |= {"mean_return": earned, "ce_distance": 0.1, "welfare": 1.0, "curve_rounds": [1, 500]}
-    return ce_envs.Results(
-        {
-            **shared,
-            "scenario": f"<i>{KINDS[row]}",
-            "kind": KINDS[row],
-            "seed": seed,
-            "swap_regret": regret,
-            "curve": [1, regret],
-        }
-        for (row, seed), regret in np.ndenumerate(regrets)
-    )
-
-
-LUCK = np.random.default_rng(0).random((5, 5)) * 100
 
 
 @pytest.fixture(scope="module")
@@ -117,20 +83,15 @@ def test_an_incomplete_entry_shows_no_figure(tmp_path):
     assert not [
         key for key, value in board.rows[1].items() if isinstance(value, float) or ("worst" in key and value)
     ]
-    assert board.to_html().count("<polyline") == 1 and board.to_html().count('<th scope="row">') == 4
+    assert "incomplete: 5 of 25 runs" in board.to_latex()
+    assert [text.get_text() for text in board.plot().legends[0].get_texts()] == ["whole"]
     with pytest.raises(ValueError, match="no entry"):
         ce_envs.leaderboard(part, published=False).save(tmp_path / "figure.png")
 
 
 def test_the_manuals_tables_are_the_published_rows():
     manual = (Path(__file__).parents[2] / "docs" / "benchmark.md").read_text(encoding="utf-8")
-    for contest in ce_envs.leaderboard(suite="standard").contests:
-        _, columns, rows, _ = contest.tables[0]
-        cells = ([column.cell(row) for column in columns[:-1]] for row in rows)
-        assert (
-            "".join(f"| {rank} | `{agent}` | {' | '.join(rest)} |\n" for rank, agent, *rest in cells)
-            in manual
-        )
+    assert ce_envs.leaderboard(suite="standard").to_markdown("scores") in manual
 
 
 @pytest.mark.parametrize(
@@ -210,31 +171,73 @@ def test_names_stay_text_in_every_format(board, tmp_path):
     assert (tmp_path / "figure.pdf").read_bytes().startswith(b"%PDF")
 
 
-@pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium on the PATH")
-@pytest.mark.parametrize("width", [1280, 390])
-def test_the_page_in_a_browser(board, tmp_path, width):
-    board.save(path := tmp_path / "board.html")
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page(
-            viewport={"width": width, "height": 800}
-        )
-        complaints, requests = [], []
-        for event in "console", "pageerror", "dialog":
-            page.on(event, lambda what: complaints.append(what))
-        page.on("request", lambda request: requests.append(request.url))
-        page.goto(path.as_uri())
+def labels(board):
+    """The names in the first printed table."""
+    return re.findall(r"^ *\d+  (\S+(?: \S+)*)", board.to_text(brief=True), re.M)
 
-        table = page.locator(".panel:visible table").first
-        names = table.locator("td.label")
-        assert names.all_inner_texts()[:4] == NAMES[:4]
-        for expected in NAMES[0], r"x|*y*\x1b[0m$^$":
-            table.get_by_role("button", name="Score").click()
-            assert names.first.inner_text() == expected
-        assert page.locator(".panel:visible polyline").count() == 5
-        assert page.locator(".panel:visible .heat td[style]").count() == 20
-        assert page.evaluate("document.documentElement.scrollWidth") <= width
-        score = table.locator("td.score").first.bounding_box()
-        assert score["x"] + score["width"] < width
-        page.get_by_role("button", name="bandit").click()
-        assert names.all_inner_texts() == ["blind"]
-    assert (complaints, requests) == ([], [path.as_uri()])
+
+def test_by_default_a_table_has_ones_own_rows_the_references_and_the_best_of_the_rest():
+    mine, where = altered("mwu", "full", "mine", 3), {"suite": "quick", "track": "full"}
+    board, references = ce_envs.leaderboard(mine, **where), ["bm_omwu", "sl_omwu", "omwu"]
+    rest = [row for row in board.rows if row["label"] not in [*references, "mine"]]
+    best = {row["division"]: row["label"] for row in reversed(rest)}.values()
+    assert sorted(labels(board)) == sorted([*best, *references, "mine (yours)"])
+    assert f"{len(board.rows) - len(labels(board))} more not shown" in str(board)
+    assert "**mine** (yours)" in board.to_markdown() and r"\textit{mine}" in board.to_latex()
+    assert len(labels(ce_envs.leaderboard(mine, show="all", **where))) == len(board.rows)
+    assert len(labels(ce_envs.leaderboard(**where))) == len(board.rows) - 1
+
+
+def test_chosen_rows_keep_their_ranks_in_every_format():
+    entries = [entry(name, LUCK + 10 * i) for i, name in enumerate(["a", "b1", "b2", "[c]"])]
+    board = ce_envs.leaderboard(*entries, entry("a", LUCK, "bandit"), published=False, show=["b*", "[c]"])
+    assert [(row["rank"], row["agent"]) for row in json.loads(board.to_json())] == [
+        (2, "b1"),
+        (3, "b2"),
+        (4, "[c]"),
+    ]
+    assert labels(board) == [text.get_text() for text in board.plot().legends[0].get_texts()]
+    with pytest.raises(ValueError, match="did you mean 'b1'"):
+        ce_envs.leaderboard(*entries, published=False, show="bb1")
+
+
+@pytest.mark.parametrize(
+    ("name", "factor", "expected"),
+    [("omwu", 1, ["omwu"]), ("mine", 1, ["mine = omwu"]), ("omwu", 1.001, ["omwu (published)", "omwu"])],
+)
+def test_a_run_that_equals_a_published_row_shows_once(name, factor, expected):
+    mine = altered("omwu", "full", name, factor)
+    rows = ce_envs.leaderboard(mine, suite="quick", track="full", show="omwu").rows
+    assert [row["label"] for row in rows] == expected
+    assert (rows[-1]["own"], rows[-1]["published"]) == (True, factor == 1)
+
+
+def test_latex_is_one_labelled_table_with_the_best_in_bold(board):
+    scores = board.to_latex()
+    assert scores.count(r"\begin{table}") == 1 and r"\label{tab:made-v1-full-scores}" in scores
+    best = [2 * LUCK[:4].mean(), 2 * LUCK[:4].mean(axis=1).max(), 0.4]
+    assert list(map(float, re.findall(r"\\textbf{(.*?)}", scores))) == pytest.approx(best, rel=0.005)
+    assert board.to_latex("self_play").count(r"\textbf{1.00}") == len(NAMES)
+    with pytest.raises(ValueError, match="did you mean 'classes'"):
+        board.to_latex("class")
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex on the PATH")
+def test_every_latex_table_compiles(board, tmp_path):
+    tables = "".join(map(board.to_latex, ["scores", "classes", "self_play", "growth", "reactive"]))
+    document = r"\documentclass{article}\usepackage{booktabs}\begin{document}" + tables + r"\end{document}"
+    (tmp_path / "paper.tex").write_text(document)
+    subprocess.run(["pdflatex", "-halt-on-error", "paper.tex"], cwd=tmp_path, check=True, input=b"")
+
+
+def test_curves_have_bands_and_differ_without_colour(board):
+    axes = Figure().subplots()
+    assert board.plot("learning", axes) is axes.figure
+    assert (axes.get_xlabel(), axes.get_ylabel()) == ("rounds", "total swap regret")
+    assert len({line.get_marker() for line in axes.lines}) == len(axes.get_legend().get_texts()) == len(NAMES)
+    assert axes.lines[0].get_ydata()[-1] == pytest.approx(LUCK[2].mean())
+    band = axes.collections[0].get_paths()[0].vertices
+    expected = stats.ttest_1samp(LUCK[2], 0).confidence_interval()
+    assert np.unique(band[band[:, 0] == 500, 1]) == pytest.approx([max(expected.low, 0.01), expected.high])
+    with pytest.raises(ValueError, match="did you mean 'returns'"):
+        board.plot(["scores", "return"])

@@ -1,204 +1,152 @@
-"""`Contest`: the ranked entries of one suite and track, and the tables that every format shows."""
+"""`Contest`: the ranked entries of one suite and track, and which of them are shown."""
 
-from collections.abc import Callable, Collection
-from functools import cached_property
-from typing import NamedTuple
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
 
 from ce_envs.benchmark import statistics
-from ce_envs.benchmark.results import Results
+from ce_envs.benchmark.results import Results, conflicts
 from ce_envs.benchmark.suite import REGRET_CLASSES
 from ce_envs.benchmark.suites import PUBLIC_DRAW
 from ce_envs.errors import InputError
 from ce_envs.runs.store import Record
 
-
-class Column(NamedTuple):
-    """One column of a table."""
-
-    title: str
-    key: str
-    """The field of a row that it shows, or is sorted by."""
-    text: Callable[[Record], str] | None = None
-    """How to show it, if not as a number."""
-
-    def cell(self, row: Record) -> str:
-        """What it shows for this row."""
-        return self.text(row) if self.text else number(row[self.key])
+REFERENCES = {
+    "full": ("omwu", "sl_omwu", "bm_omwu"),
+    "actions": ("bm_table",),
+    "bandit": ("exp3", "sl_exp3", "bm_exp3"),
+}
+"""The three reference learners, and what stands for them with less feedback."""
 
 
-def number(value: float | None) -> str:
-    """Three significant digits, but never an exponent for a large number."""
-    return "-" if value is None else f"{value:,.0f}" if abs(value) >= 999.5 else f"{value:#.3g}".rstrip(".")
-
-
-def _interval(row: Record) -> str:
-    if not row["complete"]:
-        return f"incomplete: {row['finished_runs']} of {row['suite_runs']} runs"
-    return "-" if row["score_low"] is None else f"{number(row['score_low'])} to {number(row['score_high'])}"
-
-
-def _title(kind: str) -> str:
-    return kind.replace("_", "-").capitalize()
-
-
-def _by_class(kind: str) -> Column:
-    regret, earned = f"{kind}_regret", f"{kind}_return"
-    return Column(_title(kind), regret, lambda row: f"{number(row[regret])} ({number(row[earned])})")
-
-
-def _growth(kind: str) -> Column:
-    key = f"{kind}_growth"
-    return Column(_title(kind), key, lambda row: "-" if row[key] is None else f"{row[key]:z.2f}")
-
-
-def _flag(row: Record) -> str:
-    return "linear growth" if row["linear_in"] else "-"
-
-
-_AGENT = Column("Agent", "label", lambda row: row["label"])
-_SCORES = [
-    Column("Rank", "rank", lambda row: str(row["rank"] or "-")),
-    _AGENT,
-    Column("Score", "score"),
-    Column("95% interval", "score_low", _interval),
-    Column("Return", "mean_return"),
-    Column("Worst", "worst_regret"),
-    Column("Flag", "linear_in", _flag),
-    Column("Gave", "gave", lambda row: row["gave"] or "-"),
-]
-_DIVISION = Column("Division", "division", lambda row: row["division"])
-_WORST = Column("Worst scenario", "worst_scenario", lambda row: row["worst_scenario"] or "-")
-_SELF_PLAY = [
-    _AGENT,
-    Column("Regret", "self_play_regret"),
-    Column("CE distance", "ce_distance"),
-    Column("Welfare", "welfare"),
-]
-_REACTIVE = [
-    Column("Rank", "reactive_rank", lambda row: str(row["reactive_rank"] or "-")),
-    _AGENT,
-    Column("Return", "reactive_return"),
-]
-
-_CLASS_NOTE = (
-    "Oblivious opponents follow a plan, learning ones seek their own payoff, and adversarial ones want the "
-    "agent to do badly."
-)
-_SELF_PLAY_NOTE = (
-    "Copies of the agent take every seat. Regret is the worst seat's, CE distance is how far their play is "
-    "from a correlated equilibrium, and welfare is the sum of their returns."
-)
-_GROWTH_NOTE = (
-    "From an eighth of the rounds to the end, mean regret grew like the rounds to this power: 0 is flat, 0.5 "
-    f"is a square root and 1 is linear. Over {statistics.ALMOST_LINEAR} in any class flags a row."
-)
-_REACTIVE_NOTE = "These opponents answer what the agent does, so having no regret can mean earning little."
-
-
-class Table(NamedTuple):
-    """One table of a contest, ready for any format."""
-
-    title: str
-    columns: list[Column]
-    rows: list[Record]
-    note: str = ""
-    """What a reader needs to know of it, for formats that have the room."""
-
-
+@dataclass(frozen=True, eq=False)
 class Contest:
     """Entries that met the same games and opponents: best score first, and incomplete ones last and unranked.
 
-    Args:
-        entries: Each entry, and whether it is a published one.
-        show_digest: Whether the title needs the suite's digest, to tell it from another of the same name.
+    Attributes:
+        suite: The suite's name, with whatever tells it from others of that name.
+        track: The feedback level.
+        entries: The entries that are shown.
+        rows: Each one's summary, with its label and its ranks among all entries, shown or not.
+        hidden: How many entries are not shown.
+        is_chosen: Whether the user has said which are.
     """
 
-    def __init__(self, entries: list[tuple[Results, bool]], show_digest: bool = False) -> None:
-        entries = sorted(entries, key=lambda pair: (not pair[0].complete, pair[0].score or 0, pair[0].agent))
-        self.entries = [entry for entry, _ in entries]
-        self.published = [published for _, published in entries]
-        header = self.entries[0].header
-        self.suite, self.track = f"{header['suite']} v{header['suite_version']}", header["track"]
-        if header["draw"] not in (None, PUBLIC_DRAW):
-            self.suite += f" draw {header['draw']}"
-        if show_digest:
-            self.suite += f" @{header['suite_digest'][:6]}"
-        self.title = f"{self.suite}, {self.track} track"
+    suite: str
+    track: str
+    entries: list[Results]
+    rows: list[Record]
+    hidden: int = 0
+    is_chosen: bool = False
 
-    @cached_property
-    def labels(self) -> list[str]:
-        """Names that tell a baseline from a run of one's own, and two versions of an agent apart."""
-        mixed = not all(self.published)
-        names = [
-            f"{entry.agent} (published)" if published and mixed else entry.agent
-            for entry, published in zip(self.entries, self.published, strict=True)
-        ]
-        names = _told_apart(names, [f"@{entry.header['fingerprint'][:6]}" for entry in self.entries])
-        return _told_apart(names, [f"#{names[: place + 1].count(name)}" for place, name in enumerate(names)])
+    @classmethod
+    def of(cls, own: Sequence[Results], published: Sequence[Results], show_digest: bool = False) -> "Contest":
+        """Rank these entries. The title has the suite's digest if that is needed to tell it from another."""
+        twins = {entry: twin for entry in own if (twin := _twin(entry, published))}
+        entries = [*own, *(entry for entry in published if entry not in twins.values())]
+        entries.sort(key=lambda entry: (not entry.complete, entry.score or 0, entry.agent))
+        published_as = {entry: twin.agent for entry, twin in twins.items()} | {e: e.agent for e in published}
 
-    def _ranks(
-        self, field: str, kinds: Collection[str] | None, higher_is_better: bool = False
-    ) -> dict[Results, int]:
-        complete = [entry for entry in self.entries if entry.complete]
-        if len({tuple(entry.by_scenario(field, kinds)) for entry in complete}) > 1:
-            raise InputError(
-                f"the entries of {self.title} disagree on its scenarios: a record has been edited"
-            )
-        tables = {entry: entry.table(field, kinds) for entry in self.entries}
-        losses = {
-            entry: -table if higher_is_better else table for entry, table in tables.items() if table.size
-        }
-        return dict(zip(losses, statistics.ranks(list(losses.values())), strict=True))
-
-    @cached_property
-    def rows(self) -> list[Record]:
-        """Each entry's summary, with its ranks and label."""
-        ranks = self._ranks("regret", None)
-        reactive_ranks = self._ranks("mean_return", ["reactive"], higher_is_better=True)
-        return [
+        header = entries[0].header
+        suite = f"{header['suite']} v{header['suite_version']}"
+        suite += f" draw {header['draw']}" * (header["draw"] not in (None, PUBLIC_DRAW))
+        suite += f" @{header['suite_digest'][:6]}" * show_digest
+        ranks = _ranks(entries, "regret", None, suite)
+        reactive_ranks = _ranks(entries, "mean_return", ["reactive"], suite, higher_is_better=True)
+        rows = [
             {
                 "rank": ranks.get(entry),
                 **entry.summary(),
                 "reactive_rank": reactive_ranks.get(entry),
-                "published": published,
+                "own": entry in own,
+                "published": entry in published_as,
+                "published_as": published_as.get(entry),
                 "label": label,
             }
-            for entry, published, label in zip(self.entries, self.published, self.labels, strict=True)
+            for entry, label in zip(entries, _labels(entries, own, published_as), strict=True)
         ]
+        return cls(suite, header["track"], entries, rows)
 
     @property
-    def tables(self) -> list[Table]:
-        """The scores and their details, self-play, and the reactive class: those that the suite has."""
-        records = [record for entry in self.entries for record in entry.records]
-        kinds = [kind for kind in REGRET_CLASSES if any(record["kind"] == kind for record in records)]
-        against = [kind for kind in kinds if kind != "self_play"]
-        reactive = [row for row in self.rows if row["reactive_return"] is not None]
-        reactive.sort(key=lambda row: -row["reactive_return"])
-        by_class = [_AGENT, *map(_by_class, against), _WORST]
-        growth = [_AGENT, *map(_growth, kinds)]
-        pretrained = [
-            f"{label} was {entry.pretraining}."
-            for label, entry in zip(self.labels, self.entries, strict=True)
-            if entry.pretraining
-        ]
-        columns = [*_SCORES[:2], _DIVISION, *_SCORES[2:]] if pretrained else _SCORES
-        scores = Table("Score: swap regret per 1,000 rounds", columns, self.rows, " ".join(pretrained))
-        candidates = [
-            (self.has_scores, scores),
-            (against, Table("Regret (and return) by class", by_class, self.rows, _CLASS_NOTE)),
-            ("self_play" in kinds, Table("Self-play", _SELF_PLAY, self.rows, _SELF_PLAY_NOTE)),
-            (kinds, Table("Exponent of regret's growth", growth, self.rows, _GROWTH_NOTE)),
-            (
-                reactive,
-                Table("Reactive opponents: ranked by return only", _REACTIVE, reactive, _REACTIVE_NOTE),
-            ),
-        ]
-        return [table for is_wanted, table in candidates if is_wanted]
+    def title(self) -> str:
+        """The suite and the track."""
+        return f"{self.suite}, {self.track} track"
 
     @property
-    def has_scores(self) -> bool:
-        """Whether it has a table of scores. That is also where an incomplete entry is marked."""
-        return any(entry.score is not None or not entry.complete for entry in self.entries)
+    def classes(self) -> list[str]:
+        """The classes of opponents against which its suite measures regret."""
+        kinds = {record["kind"] for entry in self.entries for record in entry.records}
+        return [kind for kind in REGRET_CLASSES if kind in kinds]
+
+    def stands_out(self, row: Record) -> bool:
+        """Whether a row is the user's own among some that are not."""
+        return bool(row["own"]) and not all(each["own"] for each in self.rows)
+
+    def matching(self, name: str) -> list[int]:
+        """The places of the rows with this name, or with one that fits it as a shell's pattern."""
+        return [
+            place
+            for place, row in enumerate(self.rows)
+            if name == "all" or any(own == name or fnmatchcase(own, name) for own in names_of(row))
+        ]
+
+    def choose(self, names: Iterable[str]) -> "Contest":
+        """Only the rows that match one of these names."""
+        return replace(self._only({place for name in names for place in self.matching(name)}), is_chosen=True)
+
+    def main_rows(self) -> "Contest":
+        """The chosen rows; or else the user's own, the references, and each division's best of the rest."""
+        if self.is_chosen:
+            return self
+        kept, best = set(), dict[str, int]()
+        for place, row in enumerate(self.rows):
+            if row["own"] or row["published_as"] in REFERENCES[self.track]:
+                kept.add(place)
+            else:
+                best.setdefault(row["division"], place)
+        return self._only(kept.union(best.values()))
+
+    def table_rows(self) -> "Contest":
+        """The rows of a printed table: the main ones if the user has an entry here, and otherwise all."""
+        return self.main_rows() if any(row["own"] for row in self.rows) else self
+
+    def _only(self, places: Collection[int]) -> "Contest":
+        return replace(
+            self,
+            entries=[self.entries[place] for place in sorted(places)],
+            rows=[self.rows[place] for place in sorted(places)],
+            hidden=self.hidden + len(self.rows) - len(places),
+        )
+
+
+def names_of(row: Record) -> list[str]:
+    """The names by which a row can be chosen."""
+    return [row[key] for key in ("label", "agent", "published_as") if row[key]]
+
+
+def _twin(entry: Results, published: Sequence[Results]) -> Results | None:
+    """The published entry with the very same results, if there is one. That of the same name comes first."""
+    equal = [
+        other
+        for other in published
+        if entry.complete
+        and other.complete
+        and entry.pretraining == other.pretraining
+        and not conflicts(entry.records, other.records)
+    ]
+    return min(equal, key=lambda other: other.agent != entry.agent, default=None)
+
+
+def _labels(entries: list[Results], own: Sequence[Results], published_as: dict[Results, str]) -> list[str]:
+    """Names that tell a baseline from a run of one's own, and two versions of an agent apart."""
+    own_names, names = {entry.agent for entry in own}, []
+    for entry in entries:
+        if published_as.get(entry, entry.agent) != entry.agent:
+            names.append(f"{entry.agent} = {published_as[entry]}")
+        else:
+            names.append(entry.agent + " (published)" * (entry not in own and entry.agent in own_names))
+    names = _told_apart(names, [f"@{entry.header['fingerprint'][:6]}" for entry in entries])
+    return _told_apart(names, [f"#{names[: place + 1].count(name)}" for place, name in enumerate(names)])
 
 
 def _told_apart(names: list[str], marks: list[str]) -> list[str]:
@@ -206,3 +154,13 @@ def _told_apart(names: list[str], marks: list[str]) -> list[str]:
     return [
         f"{name} {mark}" if names.count(name) > 1 else name for name, mark in zip(names, marks, strict=True)
     ]
+
+
+def _ranks(
+    entries: list[Results], field: str, kinds: list[str] | None, suite: str, higher_is_better: bool = False
+) -> dict[Results, int]:
+    if len({tuple(entry.by_scenario(field, kinds)) for entry in entries if entry.complete}) > 1:
+        raise InputError(f"the entries of {suite} disagree on its scenarios: a record has been edited")
+    tables = {entry: entry.table(field, kinds) for entry in entries}
+    losses = {entry: -table if higher_is_better else table for entry, table in tables.items() if table.size}
+    return dict(zip(losses, statistics.ranks(list(losses.values())), strict=True))

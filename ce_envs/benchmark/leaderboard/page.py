@@ -1,67 +1,22 @@
-"""The leaderboard as one web page: this works out the geometry, and `templates/` draws it."""
+"""The leaderboard as one web page. The tables are written here; `templates/` draws the charts from data."""
 
-import math
-from collections.abc import Callable, Iterable
+import itertools
+import re
+from collections import Counter
+from collections.abc import Iterable
 from statistics import fmean
 from typing import Any
 
-from ce_envs.benchmark.leaderboard.contest import Contest, number
+from ce_envs.benchmark import statistics
+from ce_envs.benchmark.leaderboard import glossary
+from ce_envs.benchmark.leaderboard.contest import Contest
+from ce_envs.benchmark.leaderboard.tables import tables_of
 from ce_envs.benchmark.suite import CLASSES
 from ce_envs.text import printable
 
-_SMALLEST = 0.01
-"""Logarithmic scales stop here."""
-
-
-def _log_scale(values: Iterable[float]) -> tuple[Callable[[float], float], list[float]]:
-    """A map to [0, 100] that spans the values in whole decades, and those decades."""
-    logs = [math.log10(max(value, _SMALLEST)) for value in values] or [0.0]
-    low = math.floor(min(logs))
-    high = max(math.ceil(max(logs)), low + 1)
-
-    def place(value: float) -> float:
-        return round(100 * min(max((math.log10(max(value, _SMALLEST)) - low) / (high - low), 0), 1), 2)
-
-    return place, [10.0**power for power in range(low, high + 1)]
-
-
-def _panel(contest: Contest) -> dict[str, Any]:
-    rows, curves = contest.rows, [entry.curve for entry in contest.entries]
-    score_at, score_ticks = _log_scale(
-        row[key] for row in rows for key in ("score", "score_high") if row[key] is not None
-    )
-    height_at, regret_ticks = _log_scale(max(point, 0.1) for _, curve in curves for point in curve)
-    rounds = max(contest.entries[0].header["rounds"], 2)
-
-    def round_at(t: float) -> float:
-        return round(100 * math.log(max(t, 1)) / math.log(rounds), 2)
-
-    kinds = {
-        run["scenario"]: run["kind"] for entry in contest.entries for run in entry.records if run["scored"]
-    }
-    scenarios = {kind: sorted(name for name in kinds if kinds[name] == kind) for kind in CLASSES}
-    return {
-        "contest": contest,
-        "header": contest.entries[0].header,
-        "one_seed": all(row["score_low"] is None for row in rows) and any(row["complete"] for row in rows),
-        "score_at": score_at,
-        "score_ticks": score_ticks,
-        "lines": [
-            " ".join(f"{round_at(t)},{100 - height_at(y):.2f}" for t, y in zip(*curve, strict=False))
-            for curve in curves
-        ],
-        "x_ticks": [(round_at(10**power), 10**power) for power in range(len(str(rounds)))],
-        "y_ticks": [(100 - height_at(tick), tick) for tick in regret_ticks],
-        "scenarios": {kind: names for kind, names in scenarios.items() if names},
-        "heat": [
-            {name: fmean(runs) for name, runs in entry.by_scenario("regret", None).items()}
-            for entry in contest.entries
-        ],
-    }
-
 
 def as_html(contests: list[Contest]) -> str:
-    """The whole page, with a tab for each contest."""
+    """The whole page, with a view of each contest."""
     import jinja2  # Only this format needs it.
 
     templates = jinja2.Environment(
@@ -71,8 +26,95 @@ def as_html(contests: list[Contest]) -> str:
         lstrip_blocks=True,
         undefined=jinja2.StrictUndefined,
     )
-    templates.filters.update(number=number, printable=printable, tick="{:,g}".format)
-    heat_at, heat_ticks = _log_scale([0.1, 1000])
+    templates.filters["printable"] = printable
+    templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    styles = _styles(contests)
     return templates.get_template("page.html").render(
-        panels=[_panel(each) for each in contests], heat_at=heat_at, heat_ticks=heat_ticks
+        contests=contests,
+        data=[_data(contest, own) for contest, own in zip(contests, styles, strict=True)],
+        tables_of=tables_of,
+        glossary=glossary,
     )
+
+
+def _styles(contests: list[Contest]) -> list[list[int]]:
+    """For each contest's rows, the number of a colour and dash pattern. An agent has one on every track."""
+    keys = []
+    for contest in contests:
+        seen = Counter[str]()
+        by_label = {}
+        for row in sorted(contest.rows, key=lambda row: not row["published"]):
+            by_label[row["label"]] = row["agent"], seen[row["agent"]]
+            seen[row["agent"]] += 1
+        keys.append(by_label)
+    # The rows that are drawn at first take the first numbers, whose colours differ most.
+    labelled = [(own, contest.main_rows().rows) for own, contest in zip(keys, contests, strict=True)]
+    labelled += [(own, contest.rows) for own, contest in zip(keys, contests, strict=True)]
+    order = list(dict.fromkeys(own[row["label"]] for own, rows in labelled for row in rows))
+    return [[order.index(own[row["label"]]) for row in rows] for own, rows in labelled[len(contests) :]]
+
+
+def _short(values: Iterable[float]) -> list[float]:
+    return [float(f"{value:.4g}") for value in values]
+
+
+def _data(contest: Contest, styles: list[int]) -> dict[str, Any]:
+    """All that the scripts need to know of a contest."""
+    kinds = {
+        run["scenario"]: run["kind"] for each in contest.entries for run in each.records if run["scored"]
+    }
+    scenarios = {kind: sorted(name for name in kinds if kinds[name] == kind) for kind in CLASSES}
+    scenarios = {kind: names for kind, names in scenarios.items() if names}
+    main, agents = [row["label"] for row in contest.main_rows().rows], []
+    for entry, row, style in zip(contest.entries, contest.rows, styles, strict=True):
+        regrets = entry.by_scenario("regret", None)
+        agents.append(
+            {
+                "name": printable(row["label"]),
+                "style": style,
+                "own": contest.stands_out(row),
+                "main": row["label"] in main,
+                "complete": row["complete"],
+                "score": row["score"],
+                "interval": entry.interval,
+                "earned": row["mean_return"],
+                "curves": {kind: list(map(_short, entry.band(kind)[1:])) for kind in contest.classes},
+                "heat": {
+                    kind: _short(fmean(regrets[name]) for name in names if regrets)
+                    for kind, names in scenarios.items()
+                },
+            }
+        )
+    return {
+        "suite": re.sub(r"\s+", "-", printable(contest.suite)),
+        "track": contest.track,
+        "rounds": max(
+            (entry.band(kind)[0] for entry in contest.entries[:1] for kind in contest.classes), default=[]
+        ),
+        "scenarios": {kind: list(map(printable, names)) for kind, names in scenarios.items()},
+        "agents": agents,
+        "measures": _measures(contest),
+    }
+
+
+def _measures(contest: Contest) -> list[dict[str, Any]]:
+    """For each measure on which two agents can be compared: their means, and each pair's paired interval."""
+    wanted: list[tuple[str, str, list[str] | None]] = [
+        ("Score", "regret", None),
+        ("Return", "mean_return", None),
+    ]
+    wanted += [(f"{glossary.title(kind)} regret", "regret", [kind]) for kind in contest.classes]
+    wanted += [("Reactive return", "mean_return", ["reactive"])]
+    measures = []
+    for title, field, kinds in wanted:
+        tables = [entry.table(field, kinds) for entry in contest.entries]
+        known = {place: table for place, table in enumerate(tables) if table.size}
+        pairs = {}
+        for first, second in itertools.combinations(known, 2):
+            ours, theirs = known[first], known[second]
+            order = statistics.is_lower(theirs, ours) - statistics.is_lower(ours, theirs)
+            pairs[f"{first},{second}"] = [order, *_short(statistics.interval(ours - theirs) or ())]
+        if known:
+            means = {place: table.mean() for place, table in known.items()}
+            measures.append({"title": title, "lowIsBest": field == "regret", "means": means, "pairs": pairs})
+    return measures
