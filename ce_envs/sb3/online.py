@@ -1,7 +1,8 @@
 """PPO, A2C and DQN as agents that learn during the match. Options go to the model's constructor."""
 
 import inspect
-from typing import Any
+import math
+from typing import Any, SupportsFloat
 
 import torch
 from gymnasium.wrappers import TransformReward
@@ -49,7 +50,7 @@ class OnlineAgent(LoopAgent):
         return self.model
 
     def _learn(self, env: SeatEnv, seat: Seat) -> None:
-        scaled: Any = TransformReward(env, lambda reward: seat.scale(float(reward)))
+        scaled: Any = TransformReward(env, _UnitRewards(seat))
         with seeded_torch(self._seed):
             model = self.model = self._algorithm(self._policy, scaled, **self._options)
         _fuse_adam(model.policy.optimizer)
@@ -60,6 +61,21 @@ class OnlineAgent(LoopAgent):
             model.learn(seat.rounds)
         finally:
             model.leave_match()
+
+
+class _UnitRewards:
+    """Maps rewards to [0, 1]: by the seat's range or, where the game advises it, by those seen so far."""
+
+    def __init__(self, seat: Seat) -> None:
+        self._seat, self._least, self._greatest = seat, math.inf, -math.inf
+
+    def __call__(self, reward: SupportsFloat) -> float:
+        value = float(reward)
+        if self._seat.default_scale != "observed":
+            return self._seat.scale(value)
+        self._least, self._greatest = min(self._least, value), max(self._greatest, value)
+        spread = self._greatest - self._least
+        return (value - self._least) / spread if spread else 0.5
 
 
 def _fuse_adam(optimizer: torch.optim.Optimizer) -> None:

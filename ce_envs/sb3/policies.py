@@ -106,6 +106,7 @@ class LearnerPolicy:
             signal=self._signal,
             action_names=game.actions[index],
             all_action_names=game.actions,
+            default_scale=game.default_scale,
         )
 
     def _move(self, copy: int, observation: Floats32, start: bool) -> Any:

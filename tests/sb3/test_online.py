@@ -149,3 +149,10 @@ def test_rollouts_hold_the_values_and_probabilities_of_the_policy_as_it_has_lear
     values, log_probabilities, _ = model.policy.evaluate_actions(observations, actions.flatten())
     np.testing.assert_allclose(rollout.values[:15], values.detach(), atol=1e-5)
     np.testing.assert_allclose(rollout.log_probs[:15, 0], log_probabilities.detach(), atol=1e-5)
+
+
+def test_where_the_range_says_nothing_rewards_are_scaled_by_those_seen():
+    payoffs = np.array([[[0, -1e9], [1, -1e9]], [[0, 0], [0, 0]]])  # The second column is never played.
+    game = ce_envs.Game(payoffs, default_scale="observed")
+    report = ce_envs.play(game, ["a2c:learning_rate=0.005", "constant"], 400, "bandit", seed=0, trace=True)
+    assert report.trace.strategies[0][-1, 1] > 0.95

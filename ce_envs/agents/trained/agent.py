@@ -8,6 +8,7 @@ from gymnasium.spaces import flatdim
 
 from ce_envs.agents.pretraining import Pretraining
 from ce_envs.agents.protocol import Agent, Feedback, Seat
+from ce_envs.agents.seat_codes import seat_code
 from ce_envs.agents.trained.conditions import Conditions
 from ce_envs.agents.trained.readout import Readout
 from ce_envs.agents.trained.views import View
@@ -77,8 +78,8 @@ class _SeatedPolicy:
         self._sources = np.full(conditions.inputs, zero, np.intp)
         self._sources[: len(wanted.entries())] = [places.get(entry, zero) for entry in wanted.entries()]
         if conditions.layout.shared:
-            players = len(conditions.layout.action_counts or range(seat.num_players))
-            self._sources[seat.index - players] = one
+            code = seat_code(conditions.layout, seat.index, seat.num_players)
+            self._sources[len(self._sources) - len(code) :] = np.where(code, one, zero)
 
     def act(self, observation: Floats32) -> Floats:
         """The network's strategy."""
