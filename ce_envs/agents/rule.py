@@ -12,12 +12,9 @@ from ce_envs.compiled.columns import copy
 from ce_envs.errors import InputError, check_choice, check_integer
 from ce_envs.learners.base import SCALES, show_payoffs
 from ce_envs.learners.rules.base import Rule
-from ce_envs.learners.rules.scaling import Spread, rounding_error
+from ce_envs.learners.rules.scaling import Spread, fading, rounding_error
 
 SeatOf: TypeAlias = Callable[[int], Seat]
-
-_FORGETTING = 4
-"""An extreme reward of round s counts for (s / t) to this power in round t."""
 
 
 def scale_for(seat: Seat, scale: str | None) -> str:
@@ -37,7 +34,8 @@ class SeatRule(Rule):
     Attributes:
         action: [lane]: its own action.
         reward: [lane]: what that earned, scaled to [0, 1] but for noise.
-        actions: [player, lane]: everyone's action, if it needs `"actions"` feedback.
+        actions: [player, lane]: everyone's action, if it needs `"actions"` feedback. A rule that watches
+            only some `players` has rows for just those, from seat `first_watched` on.
     """
 
     needs = "bandit"
@@ -49,14 +47,17 @@ class SeatRule(Rule):
     """With `"observed"`, its agent puts an `ObservedFeedback` in front of it."""
 
     players = size()
+    first_watched = size()
     action = floats("lanes")
     reward = floats("lanes")
     actions = floats("players", "lanes")
 
-    def __init__(self, seat: Seat, players: int | None = None, **sizes_and_parts: Any) -> None:
+    def __init__(
+        self, seat: Seat, players: int | None = None, first_watched: int = 0, **sizes_and_parts: Any
+    ) -> None:
         if players is None:
             players = seat.num_players if self.needs == "actions" else 0
-        super().__init__(seat.num_actions, players=players, **sizes_and_parts)
+        super().__init__(seat.num_actions, players=players, first_watched=first_watched, **sizes_and_parts)
 
 
 class ObservedFeedback(SeatRule):
@@ -79,7 +80,9 @@ class ObservedFeedback(SeatRule):
     def __init__(self, seat: Seat, learner: SeatRule) -> None:
         self.needs, self.gives_actions = learner.needs, learner.gives_actions
         spread, full = Spread(count=seat.num_actions), learner.needs == "full"
-        super().__init__(seat, learner.players, learner=learner, spread=spread, passes_gains=full)
+        super().__init__(
+            seat, learner.players, learner.first_watched, learner=learner, spread=spread, passes_gains=full
+        )
 
     def start(self, lanes: Ints, seat_of: SeatOf) -> None:
         """Start the parts."""
@@ -96,7 +99,7 @@ class ObservedFeedback(SeatRule):
             copy(self.spread.values, learner.gains)
         for b in range(self.lanes):
             self.rounds[b] += 1
-            reward, kept = self.reward[b], (1 - 1 / self.rounds[b]) ** _FORGETTING
+            reward, kept = self.reward[b], fading(self.rounds[b])
             least = self.least[b] = reward - kept * greater(reward - self.least[b], 0.0)
             greatest = self.greatest[b] = reward + kept * greater(self.greatest[b] - reward, 0.0)
             differ = greatest - least > rounding_error(least, greatest, self.spread.cancelled[b])
@@ -151,7 +154,8 @@ class RuleAgent:
         if rule.players:
             if feedback.actions is None:
                 raise InputError("this agent needs the others' actions, which 'actions' feedback gives")
-            played = zip(feedback.actions, action_counts(seat), strict=True)
+            watched = slice(rule.first_watched, rule.first_watched + rule.players)
+            played = zip(feedback.actions[watched], action_counts(seat)[watched], strict=True)
             rule.actions[:, 0] = [check_integer("action", action, 0, n - 1) for action, n in played]
         rule.execute()
 

@@ -105,7 +105,8 @@ class Engine(Lanes):
                 both = self.options.action_counts, game.num_actions
                 shapes = " and ".join(str(each) if fits_table(each) else crowd_text(each) for each in both)
                 hint = "to mix shapes, make the environment with a list of games or RandomGames, and pad_to"
-                raise InputError(f"the games must have one shape, got {shapes}; {hint}")
+                hint = f"; {hint}" if self.options.loads is None else ""
+                raise InputError(f"the games must have one shape, got {shapes}{hint}")
         if (room := self.options.loads) is not None:
             needed = loads_shown(games, self.options.pad_to)
             if needed is None or needed > room:

@@ -124,7 +124,7 @@ class _ShowDraws(_Connection):
                 scaled = to_unit(reward - parameters.low[seat, b], parameters.span[seat, b])
                 rule.reward[column] = reward if self.in_game_units else scaled
                 for player in range(rule.players):
-                    rule.actions[player, column] = action_seen(self, seat, player, b)
+                    rule.actions[player, column] = action_seen(self, seat, rule.first_watched + player, b)
 
 
 class Group(ABC):

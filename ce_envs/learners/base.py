@@ -60,7 +60,8 @@ class RuleLearner:
     """A single lane of a rule, fed from Python.
 
     With `scale="range"`, payoffs must lie in `payoff_range`, which is mapped to [0, 1]. With `"observed"`,
-    they may be of any size, and are divided by the largest spread that a payoff vector has had so far.
+    they may be of any size, and are divided by the largest spread that a payoff vector has had so far, as
+    `Spread` has it.
     """
 
     def __init__(self, rule: Rule, payoff_range: tuple[float, float] = (0, 1), scale: str = "range") -> None:

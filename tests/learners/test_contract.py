@@ -62,6 +62,11 @@ def test_the_observed_scale_is_the_largest_spread_so_far(make):
         learner.update([0, np.nan, 1])
 
 
+def test_the_observed_scale_gets_over_a_first_round_that_dwarfs_the_rest(make):
+    learner = fed(make(3, scale="observed"), [[-1e6, -1e6, -1e6 + 1e5]] + [[-2, -1, -3]] * 1000)
+    assert learner.strategy.argmax() == 1
+
+
 def test_the_observed_scale_does_not_blow_rounding_up(make):
     np.testing.assert_allclose(fed(make(3, scale="observed"), [[0.1 + 0.2, 0.3, 0.3]] * 9).strategy, 1 / 3)
     cancelling = make(3, payoff_range=(-1, 1), scale="observed")

@@ -204,7 +204,7 @@ def test_what_needs_a_table_says_so(agent, options, cause):
 
 @pytest.mark.parametrize("name", ["bm_omwu", "sl_omwu", "exp3"])
 def test_default_learners_find_the_equilibrium_where_the_range_is_useless(name):
-    # Five roads cost load**4 / c**4, with the c below. They are equally dear at loads in proportion to c.
+    # Five roads cost load**4 / c**4, with the c below. With loads of c, all cost 1.
     capacities = np.array([1, 1, 2, 2, 94])
     roads = [[0, 0, 0, 0, capacity**-4.0] for capacity in capacities]
     game = games.routing_game([[[road] for road in range(5)]] * 400, np.full(400, 0.25), roads)
@@ -212,4 +212,9 @@ def test_default_learners_find_the_equilibrium_where_the_range_is_useless(name):
         scale: -ce_envs.play(game, name + scale, 600, seed=0, window=50).last(50).welfare / 400
         for scale in ("", ":scale=range")
     }
-    assert cost[":scale=range"] > 20 * cost[""]
+    assert cost[""] < 1.25 and cost[":scale=range"] > 1000
+
+
+def test_tit_for_tat_passes_a_move_round_a_crowd():
+    report = ce_envs.play("el_farol:players=40", ["constant:action=1"] + ["tit_for_tat"] * 39, 5, trace=True)
+    assert np.flatnonzero(report.trace.actions[-1]).tolist() == [0, 36, 37, 38, 39]

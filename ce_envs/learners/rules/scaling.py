@@ -11,6 +11,8 @@ from ce_envs.learners.rules.hedge import Over
 
 _ROUNDING = 1e-11
 """Payoffs that differ by less than this share of their size are equal but for rounding."""
+_MOST_SIZES = 4
+"""A `Spread`'s unit is at most this many times the size of recent payoffs."""
 
 inner(to_unit)
 
@@ -28,6 +30,12 @@ def rounding_error(least: float, greatest: float, cancelled: float) -> float:
     return _ROUNDING * (greater(abs(least), abs(greatest)) + cancelled)
 
 
+@inner
+def fading(rounds: float) -> float:
+    """What is kept of an earlier extreme in this round. After t rounds, one of round s counts (s / t)**4."""
+    return (1 - 1 / rounds) ** 4
+
+
 def cancellation(payoff_range: tuple[float, float]) -> float:
     """The most that gains and losses can cancel in an expected payoff, which keeps their rounding errors."""
     low, high = payoff_range
@@ -37,12 +45,17 @@ def cancellation(payoff_range: tuple[float, float]) -> float:
 class Spread(Lanewise):
     """Measures `values` from their least, in units of the `largest` spread that any round's have had.
 
-    Rounding errors do not count as a spread, or a tie would be blown up into a preference.
+    Rounding errors do not count as a spread, or a tie would be blown up into a preference. And the unit
+    never dwarfs the `recent_size` of the values themselves: a crowd's first rounds can cost a thousand times
+    what its later ones do, and would make every later step that much too short.
     """
 
     count = size()
     values = floats("count", "lanes")
+    rounds = floats("lanes")
     largest = floats("lanes")
+    recent_size = floats("lanes")
+    unit = floats("lanes")
     cancelled = floats("lanes")
     least = floats("lanes")
     greatest = floats("lanes")
@@ -60,9 +73,13 @@ class Spread(Lanewise):
             spread = greatest[b] - least[b]
             is_real = spread > rounding_error(least[b], greatest[b], self.cancelled[b])
             largest[b] = greater(largest[b], spread if is_real else 0.0)
+            self.rounds[b] += 1
+            magnitude = greater(abs(least[b]), abs(greatest[b])) + self.cancelled[b]
+            self.recent_size[b] = greater(fading(self.rounds[b]) * self.recent_size[b], magnitude)
+            self.unit[b] = lesser(largest[b], _MOST_SIZES * self.recent_size[b])
         for k in range(self.count):
             for b in range(self.lanes):
-                values[k, b] = within_unit(values[k, b] - least[b], largest[b])
+                values[k, b] = within_unit(values[k, b] - least[b], self.unit[b])
 
 
 class ObservedScale(Over):
