@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
 
+import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
@@ -65,5 +66,6 @@ def check_path(path: str | os.PathLike[str]) -> str:
 def save(figure: Figure, path: str | os.PathLike[str]) -> None:
     """Write a figure, in the format that the file name asks for."""
     image = io.BytesIO()
-    figure.savefig(image, format=check_path(path), dpi=130)
+    with matplotlib.rc_context({"pdf.fonttype": 42, "ps.fonttype": 42}):  # Publishers refuse Type 3 fonts.
+        figure.savefig(image, format=check_path(path), dpi=130)
     write_atomically(Path(path), image.getvalue())
