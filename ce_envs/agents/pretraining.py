@@ -28,3 +28,13 @@ class Pretraining:
 
     def __str__(self) -> str:
         return f"pretrained on {self.suite}" + ("" if self.rounds is None else f" for {self.rounds:,} rounds")
+
+
+def pretraining_of(agent: object, depth: int = 3) -> Pretraining | None:
+    """What a live agent declares, or else an agent that it holds as an attribute."""
+    declared = getattr(agent, "pretraining", None)
+    if isinstance(declared, Pretraining):
+        return declared
+    # Only an attribute's class is asked, because a dictionary of settings may raise for any unknown name.
+    held = [each for each in getattr(agent, "__dict__", {}).values() if depth and hasattr(type(each), "act")]
+    return next(filter(None, (pretraining_of(each, depth - 1) for each in held)), None)

@@ -1,6 +1,5 @@
 """An agent that trained beforehand is in the pretrained division, however it is entered."""
 
-import json
 from functools import partial
 from pathlib import Path
 
@@ -8,7 +7,7 @@ import pytest
 
 import ce_envs
 from ce_envs import AgentSpec, InputError, Population, Suite
-from ce_envs.agents.pretraining import Pretraining
+from ce_envs.agents.pretraining import Pretraining, pretraining_of
 from ce_envs.agents.registry import REGISTRY, Entry
 from ce_envs.benchmark.audit import audit, objection
 from ce_envs.benchmark.entrant import Entrant
@@ -92,6 +91,12 @@ def test_a_trained_agent_behind_a_lambda_is_noticed_and_stays_so_when_resumed(tm
         }
 
 
+def test_a_trained_agent_that_another_holds_is_noticed():
+    holder, looped = ce_envs.Deviate(ce_envs.freeze(Trained(None)), 0), Blank(None)
+    looped.itself, looped.settings = looped, type("Settings", (dict,), {"__getattr__": dict.__getitem__})()
+    assert (pretraining_of(holder), pretraining_of(looped)) == (TUNED, None)
+
+
 def test_a_trained_opponent_leaves_the_agent_online():
     suite = Suite("s", [ce_envs.Scenario("a", "random:actions=3", "oblivious", Trained)], seeds=1, rounds=40)
     assert evaluate(Blank, suite=suite).division == "online"
@@ -99,10 +104,9 @@ def test_a_trained_opponent_leaves_the_agent_online():
 
 def test_stored_divisions_open_and_stand_on_one_table(tmp_path):
     sample = Path(__file__).with_name("results-format-2.jsonl")
-    fields = {"agent": "mine", "division": "pretrained", "trained_on": "tune", "trained_rounds": 2_000_000}
-    text = "".join(json.dumps(json.loads(line) | fields) + "\n" for line in sample.read_text().splitlines())
-    (tmp_path / "mine.jsonl").write_text(text)
-    board = ce_envs.leaderboard(sample, tmp_path, published=False)
+    pretrained = sample.with_name("results-format-2-pretrained.jsonl")
+    assert ce_envs.load_results(pretrained)[0].pretraining == TUNED
+    board = ce_envs.leaderboard(sample, pretrained, published=False)
     assert [(row["agent"], row["division"]) for row in board.rows] == [
         ("exp3", "online"),
         ("mine", "pretrained"),
@@ -117,6 +121,6 @@ def test_stored_divisions_open_and_stand_on_one_table(tmp_path):
         assert "pretrained" in shown and "online" in shown
     assert {row["division"] for row in ce_envs.leaderboard(suite="quick", track="actions").rows} == {"online"}
 
-    (tmp_path / "mine.jsonl").write_text(text.replace('"tune"', "null"))
+    (tmp_path / "mine.jsonl").write_text(pretrained.read_text().replace('"tune"', "null"))
     with pytest.raises(InputError, match="trained_on"):
         ce_envs.load_results(tmp_path)
