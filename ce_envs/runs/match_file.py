@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from ce_envs.agents.registry import as_factory
+from ce_envs.errors import InputError
 from ce_envs.files import write_atomically
 from ce_envs.games.changing import as_playable
 from ce_envs.progress import notify
@@ -79,6 +80,8 @@ class MatchFile:
 @contextmanager
 def open_match_file(folder: Path, matches: Sequence[MatchSpec]) -> Iterator[MatchFile]:
     """The folder's file for this version of the library, which no other process writes meanwhile."""
+    if folder.is_file():
+        raise InputError(f"out must be a folder, and {folder} is a file")
     folder.mkdir(parents=True, exist_ok=True)
     # With this suffix, `load_results` passes over it in a folder that also holds the benchmark's results.
     path = folder / f"matches-{short_digest(library_identity())}.ndjson"

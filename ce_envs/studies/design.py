@@ -20,7 +20,7 @@ from ce_envs.runs.names import as_json, options_of
 from ce_envs.runs.records import SIGNAL_MEASURES
 from ce_envs.runs.schedule import run_matches
 from ce_envs.runs.store import Record
-from ce_envs.studies.entries import MAX_MATCHES, GameEntry, LineupEntry, Names, seed_list
+from ce_envs.studies.entries import MAX_MATCHES, MAX_ROWS, GameEntry, LineupEntry, Names, seed_list
 from ce_envs.studies.grid import PLAY_OPTIONS, Grid, Point
 from ce_envs.studies.results import MEASURES, Curve, Sweep
 
@@ -58,7 +58,7 @@ class Design:
         options: Mapping[str, Any],
     ) -> None:
         self._kind, self._grid, self._seeds = kind, grid, seed_list(seeds)
-        check_size(len(games) * len(lineups) * grid.size * len(self._seeds))
+        check_size(grid.count(games, lineups) * len(self._seeds))
         check_options(options)
         self._given = {"rounds": rounds, **options}
         self._play_options = {name: value for name, value in options.items() if name in PLAY_OPTIONS}
@@ -68,13 +68,17 @@ class Design:
     def _list_settings(
         self, games: Sequence[GameEntry], lineups: Sequence[LineupEntry], rounds: int
     ) -> list[_Setting]:
-        grid, names, settings = self._grid, Names(), []
+        grid, names, settings, rows = self._grid, Names(), [], 0
         varied_lineups = [each for lineup in lineups for each in grid.lineups(lineup)]
         for game, game_point in itertools.chain.from_iterable(map(grid.games, games)):
             name = names.claim(game.name)
             plays = [self._play_of(game, rounds, point) for point in grid.points("play")]
             for (lineup, agent_point), play in itertools.product(varied_lineups, plays):
                 own_rounds, options, levels, play_point = play
+                if (rows := rows + len(levels) * len(self._seeds)) > MAX_ROWS:
+                    raise InputError(
+                        f"this study's seats come to over {MAX_ROWS:,} rows, the limit: split it"
+                    )
                 shared = self._cells("play", play_point) | self._cells("game", game_point)
                 columns = self._columns(name, lineup, levels, shared | self._cells("agent", agent_point))
                 settings.append(_Setting(game, lineup, own_rounds, options, columns))
@@ -184,7 +188,7 @@ def check_size(matches: int) -> None:
     """Refuse a study that is too large, before anything is made for it."""
     if matches > MAX_MATCHES:
         raise InputError(
-            f"this study has up to {matches:,} matches, and the limit is {MAX_MATCHES:,}: split it"
+            f"this study has at least {matches:,} matches, and the limit is {MAX_MATCHES:,}: split it"
         )
 
 

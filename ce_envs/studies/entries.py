@@ -7,16 +7,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ce_envs.agents.protocol import AgentFactory
-from ce_envs.agents.registry import as_factory
+from ce_envs.agents.registry import as_factory, list_agents
 from ce_envs.errors import InputError, check_integer
-from ce_envs.games import Game
+from ce_envs.games import Game, list_games
 from ce_envs.games.changing import Playable, as_playables
 from ce_envs.games.random_games import Family, RandomGames
 from ce_envs.runs.code_digest import wrapped_by
 from ce_envs.runs.names import label_of
 
-MAX_MATCHES = 500_000
-"""The most matches in one study. Their rows and curves take about 3 GB."""
+MAX_MATCHES, MAX_ROWS = 500_000, 1_000_000
+"""The most in one study, whose rows and curves then take about 3 GB."""
 
 
 class Names:
@@ -105,6 +105,8 @@ def agent_entries(agents: Any) -> list[AgentEntry]:
 
 
 def _agent_entry(agent: Any, name: str | None = None, names: Names | None = None) -> AgentEntry:
+    if isinstance(agent, str) and agent in list_games() and agent not in list_agents():
+        raise InputError(f"{agent!r} is a game: sweep takes its games first, and tournament its agents")
     factory = as_factory(agent)
     if name is None:
         name = agent if isinstance(agent, str) else label_of(factory)

@@ -75,18 +75,35 @@ def read(path: Path) -> Content:
         raise InputError(
             f"{path} has version {stored.get('version')!r}, and this ce_envs reads {VERSION}: upgrade it"
         )
+    _validate(path, "the study", _Stored, stored)
+    content = Content(*(stored[name] for name in Content._fields))
+    _check_rows(path, content)
+    return content
+
+
+def _check_rows(path: Path, content: Content) -> None:
+    """One at a time, since a checked copy of all would double the memory."""
+    if len(content.curves) != len(content.rows):
+        raise InputError(f"{path}: there must be as many curves as rows")
+    for index, (row, curve) in enumerate(zip(content.rows, content.curves, strict=True)):
+        _validate(path, f"row {index}", _Row, row)
+        if row.keys() != content.rows[0].keys() or not row.keys() >= set(content.varied):
+            raise InputError(f"{path}: the rows must all have the same columns, and row {index} differs")
+        _validate(path, f"row {index}", _Curves, {"curves": curve})
+
+
+def _validate(path: Path, part: str, model: type[BaseModel], value: Any) -> None:
     try:
-        _Stored.model_validate(stored)
+        model.model_validate(value)
     except ValidationError as error:
         first = error.errors()[0]
-        raise InputError(
-            f"{path}: {'.'.join(map(str, first['loc'])) or 'the study'} is not valid: {first['msg']}"
-        ) from None
-    return Content(*(stored[name] for name in Content._fields))
+        field = f"{first['loc'][0]} of " if first["loc"] else ""
+        raise InputError(f"{path}: {field}{part} is not valid: {first['msg']}") from None
 
 
 _Cell = str | float | int | bool | None
-_Rounds = Annotated[int, Field(ge=1, lt=2**62)]
+_Rounds = Annotated[int, Field(strict=True, ge=1, lt=2**62)]
+_Total = Annotated[FiniteFloat, Field(strict=True)]
 
 
 class _Row(BaseModel):
@@ -110,24 +127,24 @@ class _Row(BaseModel):
     obedience: FiniteFloat | None = None
 
 
-class _Stored(BaseModel):
+class _Curves(BaseModel):
     model_config = ConfigDict(defer_build=True)
+
+    curves: tuple[Annotated[list[_Rounds], Field(min_length=1)], list[list[_Total]]] | None
+
+    @model_validator(mode="after")
+    def _fit_their_rounds(self) -> Self:
+        if self.curves and list(map(len, self.curves[1])) != [len(self.curves[0])] * len(CURVES):
+            raise ValueError(f"it needs {len(CURVES)} curves, with a point for each of their rounds")
+        return self
+
+
+class _Stored(BaseModel):
+    model_config = ConfigDict(strict=True, defer_build=True)
 
     kind: Literal["sweep", "tournament"]
     options: dict[str, _Cell]
     varied: list[str]
-    rows: list[_Row] = Field(min_length=1)
-    curves: list[tuple[Annotated[list[_Rounds], Field(min_length=1)], list[list[FiniteFloat]]] | None]
+    rows: list[Any] = Field(min_length=1)
+    curves: list[Any]
     failures: list[dict[str, _Cell]]
-
-    @model_validator(mode="after")
-    def _fits_together(self) -> Self:
-        columns = self.rows[0].model_fields_set
-        if any(row.model_fields_set != columns for row in self.rows) or not columns >= set(self.varied):
-            raise ValueError("its rows must all have the same columns")
-        curves = [curve for curve in self.curves if curve is not None]
-        if len(self.curves) != len(self.rows) or any(
-            list(map(len, totals)) != [len(rounds)] * len(CURVES) for rounds, totals in curves
-        ):
-            raise ValueError("its curves do not fit its rows")
-        return self

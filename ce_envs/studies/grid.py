@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
@@ -13,7 +14,7 @@ from ce_envs.errors import InputError, unknown
 from ce_envs.games import format_spec, game_info, parse_spec
 from ce_envs.runs.match import is_catalogue_name
 from ce_envs.runs.names import with_options
-from ce_envs.studies.entries import AgentEntry, GameEntry, LineupEntry
+from ce_envs.studies.entries import MAX_MATCHES, AgentEntry, GameEntry, LineupEntry
 
 PLAY_OPTIONS = ("feedback", "history", "signal", "noise", "continuation", "coin_rewards", "horizon")
 """The options of `play` that a study passes on."""
@@ -29,7 +30,6 @@ class Grid:
 
     Attributes:
         values: For each of `"agent"`, `"game"` and `"play"`, its options and their values.
-        size: How many combinations there are.
     """
 
     def __init__(
@@ -47,7 +47,11 @@ class Grid:
         for key, values in (grid or {}).items():
             owner, option = self._owner(str(key), games, agents)
             self.values[owner][option] = _listed(option, values)
-        self.size = math.prod(len(values) for own in self.values.values() for values in own.values())
+        self._crowded = {
+            (owner, option): _crowded(values)
+            for owner, own in self.values.items()
+            for option, values in own.items()
+        }
 
     def _owner(self, key: str, games: Sequence[GameEntry], agents: Sequence[AgentEntry]) -> tuple[str, str]:
         stated, _, option = key.rpartition(".")
@@ -62,9 +66,8 @@ class Grid:
             raise InputError(f"the grid's {option!r} could mean several things: write {choices}")
         taken = any(self._takes(agent, option) for agent in agents)
         if not owners and not (taken and stated in ("", "agent")):
-            raise InputError(
-                f"the grid has an {unknown('option', key, sorted(set().union(*known.values())))}"
-            )
+            every = sorted(set().union(*known.values()))
+            raise InputError(f"the grid has an {unknown('option', key, every)}")
         if owners == ["agent"] and not taken:
             raise InputError(f"the grid's {option!r} would change nothing: each agent that has it sets it")
         return owners[0] if owners else "agent", option
@@ -74,25 +77,45 @@ class Grid:
         spec = _spec(agent)
         own = agent.factory.keywords if isinstance(agent.factory, partial) else spec.options
         named = spec.resolve()[1]
-        return option not in own and (
-            option not in self._named_by_agents if named is None else option in named
+        is_for_it = option not in self._named_by_agents if named is None else option in named
+        return is_for_it and option not in own
+
+    def _taken(self, lineup: LineupEntry) -> list[list[str]]:
+        return [
+            [name for name in self.values["agent"] if self._takes(agent, name)] for agent in lineup.agents
+        ]
+
+    def _axes(self, owner: str, among: Iterable[str] | None = None) -> dict[str, list[Any]]:
+        wanted = set(self.values[owner] if among is None else among)
+        return {option: values for option, values in self.values[owner].items() if option in wanted}
+
+    def count(self, games: Sequence[GameEntry], lineups: Sequence[LineupEntry]) -> int:
+        """How many settings these come to, without making any."""
+
+        def size(owner: str, among: Iterable[str] | None = None) -> int:
+            return math.prod(map(len, self._axes(owner, among).values()))
+
+        of_games = sum(size("game", _parameters(game)) for game in games)
+        if not self.values["agent"]:
+            return of_games * len(lineups) * size("play")
+        return (
+            of_games
+            * sum(size("agent", itertools.chain(*self._taken(each))) for each in lineups)
+            * size("play")
         )
 
     def points(self, owner: str, among: Iterable[str] | None = None) -> list[Point]:
         """Every combination of an owner's options, or of some of them."""
-        wanted = set(self.values[owner] if among is None else among)
-        own = {option: values for option, values in self.values[owner].items() if option in wanted}
-        return [dict(zip(own, values, strict=True)) for values in itertools.product(*own.values())]
+        axes = self._axes(owner, among)
+        return [dict(zip(axes, values, strict=True)) for values in itertools.product(*axes.values())]
 
     def games(self, game: GameEntry) -> Iterator[tuple[GameEntry, Point]]:
         """The game with each combination of the parameters that it takes."""
         for point in self.points("game", _parameters(game)):
             if point:
                 name, given = parse_spec(game.given)
-                yield (
-                    GameEntry(format_spec(name, given | point), self._label(game.name, "game", point)),
-                    point,
-                )
+                label = self._label(game.name, "game", point)
+                yield GameEntry(format_spec(name, given | point), label), point
             else:
                 yield game, point
 
@@ -101,9 +124,7 @@ class Grid:
         if not self.values["agent"]:
             yield lineup, {}
             return
-        taken = [
-            [name for name in self.values["agent"] if self._takes(agent, name)] for agent in lineup.agents
-        ]
+        taken = self._taken(lineup)
         for point in self.points("agent", itertools.chain(*taken)):
             agents = (
                 self._varied(agent, {option: point[option] for option in own})
@@ -119,7 +140,7 @@ class Grid:
         return AgentEntry(agent.name, self._label(agent.name, "agent", point), varied)
 
     def _label(self, name: str, owner: str, point: Point) -> str:
-        shown = {option: _shortest(value, self.values[owner][option]) for option, value in point.items()}
+        shown = {option: _shortest(value, self._crowded[owner, option]) for option, value in point.items()}
         added = with_options("", shown)
         return name + (added.replace(":", ",", 1) if "=" in name else added)
 
@@ -137,15 +158,18 @@ def _parameters(game: GameEntry) -> list[str]:
 
 
 def _listed(option: str, values: Any) -> list[Any]:
-    if isinstance(values, str | Mapping) or not isinstance(values, Iterable) or not (listed := list(values)):
+    is_list = isinstance(values, Iterable) and not isinstance(values, str | Mapping)
+    if not (listed := list(itertools.islice(values, MAX_MATCHES + 1)) if is_list else []):
         raise InputError(f"the grid needs a list of values for {option!r}, got {values!r}")
     return [value.item() if isinstance(value, np.generic) else value for value in listed]
 
 
-def _shortest(value: Any, among: list[Any]) -> Any:
+def _crowded(values: list[Any]) -> set[str]:
+    """The four-digit forms that several of these values share."""
+    counts = Counter(f"{value:.4g}" for value in {value for value in values if isinstance(value, float)})
+    return {short for short, count in counts.items() if count > 1}
+
+
+def _shortest(value: Any, crowded: set[str]) -> Any:
     """A float with four digits, unless that makes it look like another of the option's values."""
-    if not isinstance(value, float):
-        return value
-    short = f"{value:.4g}"
-    alike = any(isinstance(other, float) and other != value and f"{other:.4g}" == short for other in among)
-    return value if alike else float(short)
+    return float(short) if isinstance(value, float) and (short := f"{value:.4g}") not in crowded else value

@@ -141,7 +141,7 @@ class Sweep(Sequence[Record]):
         groups = [group for group in self._groups(seat) if self._rows[group[0]][x] is not None]
 
         def line_of(group: list[int]) -> Hashable:
-            return self._names(group[0], without=x), frozenset(self._rows[index]["seat"] for index in group)
+            return self._names(group[0], without=x), self._rows[group[0]]["seat"]
 
         # An opponent that keeps its own value, while another agent's varies, has no line.
         lines = [

@@ -55,7 +55,7 @@ def sweep(
             `horizon`. `normalized=True` maps each player's payoffs to [0, 1], and `ce_distance=True` solves
             a linear program for each match, for that measure.
     """
-    entries, lineups = game_entries(games), lineup_entries(agents)
+    lineups, entries = lineup_entries(agents), game_entries(games)
     whole_grid = Grid(grid, entries, [agent for lineup in lineups for agent in lineup.agents])
     design = Design("sweep", entries, lineups, rounds, seeds, whole_grid, options)
     return design.run(

@@ -51,7 +51,7 @@ def tournament(
         raise InputError(
             f"a tournament has one value of {varied[0]!r}: give it as an argument, not in the grid"
         )
-    check_size(len(given) * whole_grid.size)
+    check_size(whole_grid.count(entries, [LineupEntry((agent,)) for agent in given]))
     entrants = _entrants(given, whole_grid)
     whole_grid.values["agent"].clear()
     check_size(len(entrants) ** 2)

@@ -50,8 +50,8 @@ def test_a_folder_keeps_every_result_and_still_serves_the_benchmark(tmp_path):
     [
         (lambda study: study.update(version=2), "upgrade"),
         (lambda study: study.update(format="ce_envs.game"), "not a sweep or a tournament"),
-        (lambda study: study["rows"][1].update(returns="3"), r"rows\.1\.returns"),
-        (lambda study: study["rows"][1].update(extra=[]), r"rows\.1\.extra"),
+        (lambda study: study["rows"][1].update(returns="3"), "returns of row 1"),
+        (lambda study: study["rows"][1].update(extra=[]), "extra of row 1"),
         (lambda study: study["rows"][1].pop("opponent"), "same columns"),
         (lambda study: study["curves"][0][1].pop(), "curves"),
         (lambda study: study["rows"].reverse(), "in their order"),

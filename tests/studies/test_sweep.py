@@ -92,6 +92,14 @@ def test_an_opponent_that_keeps_its_own_step_is_not_drawn_against_the_step():
         result.bands(x="eta", seat=1)
 
 
+def test_a_crowd_has_a_row_for_each_player_and_one_line_for_all_its_sizes():
+    result = ce_envs.sweep("el_farol", "omwu:initial=random", 9, 1, grid={"players": [30, 40]})
+    report = ce_envs.play("el_farol:players=40", "omwu:initial=random", 9, seed=0)
+    assert [row["returns"] for row in result[30:]] == report.returns.tolist()
+    (band,) = result.bands(x="players")
+    assert band.x == [30, 40] and band.mean[1] == pytest.approx(report.swap_regret.mean())
+
+
 def test_a_grid_over_the_game_and_the_match():
     grid = {"game.actions": [3, (5, 6)], "agent.actions": [(0, 1)], "noise": [0, 1], "rounds": [5, 9]}
     result = ce_envs.sweep(
@@ -177,6 +185,9 @@ def test_measures_that_only_some_matches_have():
         ({"noise": -1}, "noise"),
         ({"eta": 0.1}, "goes into the grid"),
         ({"normalized": "no"}, "true or false"),
+        ({"games": ["omwu"], "agents": ["chicken"]}, "sweep takes its games first"),
+        ({"games": "el_farol:players=1000", "seeds": 1001}, "1,000,000 rows"),
+        ({"out": __file__}, "must be a folder"),
         ({"rounds": 0}, "rounds"),
         ({"seeds": 0}, "number of seeds"),
         ({"seeds": [1, 1]}, "repeated"),

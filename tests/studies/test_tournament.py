@@ -85,7 +85,8 @@ def test_it_is_a_game_to_solve_save_and_play(result, tmp_path):
     assert len(table) == 2 * 3 * 2 and (table.returns / 40).mean() == pytest.approx(result.returns[0, 1])
 
 
-def test_a_grid_and_a_twin_add_agents():
+def test_a_grid_and_a_twin_add_agents(monkeypatch):
+    monkeypatch.setattr("ce_envs.studies.design.MAX_MATCHES", 4 * 4 * 2)  # The limit counts real matches.
     result = ce_envs.tournament(["omwu", "uniform", "uniform"], GAMES[0], 9, 2, grid={"eta": [0.1, 1]})
     assert result.agents == ("omwu:eta=0.1", "omwu:eta=1", "uniform", "uniform (2)")
     assert result.returns[2].tolist() == result.returns[3].tolist() != result.returns[0].tolist()
