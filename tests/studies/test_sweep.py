@@ -215,6 +215,8 @@ def test_a_dask_cluster_gives_the_same_rows_and_takes_built_in_agents_in_batches
     with LocalCluster(n_workers=1, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster:
         there = study(out=tmp_path, scheduler=cluster.scheduler_address)
         tasks = cluster.scheduler.task_prefixes["run_isolated"].state_counts["memory"]
+        mixed = ce_envs.tournament([Spy, "uniform"], FAMILY, 9, 1, scheduler=cluster.scheduler_address)
+    assert mixed.returns == pytest.approx(np.full((2, 2), mixed.returns[1, 1]))  # Both play uniformly.
     here = study()
     assert tasks == 1 and list(there) == list(here) and there.curves == here.curves
     assert list(ce_envs.load_study(tmp_path)) == list(here)
