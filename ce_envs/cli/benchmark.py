@@ -24,6 +24,18 @@ Html = Annotated[Path | None, typer.Option(help="Write the leaderboard page here
 Saves = Annotated[
     list[Path] | None, typer.Option(help="Write .csv, .md, .tex, .json, or a .pdf, .png or .svg figure.")
 ]
+Shown = Annotated[
+    list[str] | None,
+    typer.Option(help="A row to show: all, a name, or a pattern such as 'bm_*'. Give one for each."),
+]
+TableName = Annotated[
+    str | None,
+    typer.Option(help="The table to print and save: scores, classes, self_play, growth or reactive."),
+]
+Panels = Annotated[
+    list[str] | None,
+    typer.Option(help="A panel of the figure: scores, returns, curves, or a class. Give one for each."),
+]
 
 
 def evaluate(
@@ -44,6 +56,7 @@ def evaluate(
     published: Published = True,
     html: Html = None,
     save: Saves = None,
+    show: Shown = None,
 ) -> None:
     """Score agents on a suite, and rank them beside the published baselines."""
     _check_exports(html, save)
@@ -60,7 +73,8 @@ def evaluate(
             time_limit=time_limit,
         )
     published &= draw is None  # The published rows met other games.
-    board = ce_envs.leaderboard(*results, published=published, suite=results[0].suite, track=track)
+    show = show and [*show, *(entry.agent for entry in results)]
+    board = ce_envs.leaderboard(*results, published=published, suite=results[0].suite, track=track, show=show)
     print(board.to_text(brief=True))
     incomplete = {entry: agent for entry, agent in zip(results, agents, strict=True) if not entry.complete}
     for entry, agent in incomplete.items():
@@ -83,13 +97,16 @@ def leaderboard(
     details: Annotated[bool, typer.Option("--details", help="Also print the tables by class.")] = False,
     html: Html = None,
     save: Saves = None,
+    show: Shown = None,
+    table: TableName = None,
+    panel: Panels = None,
     as_json: Json = False,
 ) -> None:
     """Rank stored results beside the published baselines."""
     _check_exports(html, save)
-    board = ce_envs.leaderboard(*folders or [], published=published, suite=suite, track=track)
-    print(board.to_json().rstrip() if as_json else board.to_text(brief=not details))
-    write_files([html, *(save or [])], board.save)
+    board = ce_envs.leaderboard(*folders or [], published=published, suite=suite, track=track, show=show)
+    print(board.to_json().rstrip() if as_json else board.to_text(not details, table))
+    write_files([html, *(save or [])], lambda path: board.save(path, table, panel))
 
 
 def verify(
