@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ce_envs.agents.pretraining import Pretraining
+from ce_envs.agents.pretraining import pretraining_of
 from ce_envs.agents.protocol import AgentLike
 from ce_envs.engine.chance import derive
 from ce_envs.engine.options import Options
@@ -96,8 +96,8 @@ class MatchSpec:
 
 def _pretraining(agent: object) -> Record:
     """A field for a live agent that says what it trained on, and none for any other."""
-    declared = getattr(agent, "pretraining", None)
-    return {"pretraining": asdict(declared)} if isinstance(declared, Pretraining) else {}
+    declared = pretraining_of(agent)
+    return {"pretraining": asdict(declared)} if declared else {}
 
 
 def is_catalogue_name(game: object) -> bool:
