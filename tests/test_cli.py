@@ -190,6 +190,7 @@ def test_a_tournament_and_a_table_of_ones_own_are_rated(run):
     ]
     masses = ce_envs.alpha_rank([[3, 0.9], [1.4, 1]], 2).tolist()
     assert rated[0] == rated[1] == rated[2] and [row["alpha_rank"] for row in rated[0]] == masses[::-1]
+    run("tournament omwu uniform --game random:actions=5x6 --rounds 10 --seeds 1 --save whole.json")
     assert "player" in run("rate whole.json --by-seat --save ratings.csv")[1]
     assert Path("ratings.csv").read_text().startswith("player,agent,mean,alpha_rank")
 
