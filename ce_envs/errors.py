@@ -64,7 +64,9 @@ def check_integer(name: str, value: object, least: int = 0, most: int | None = N
 
 def check_number(name: str, value: object, least: float = -1e300, most: float = 1e300) -> float:
     """`value` as a `float`, if it is a finite number within the bounds."""
-    if isinstance(value, bool) or not isinstance(value, numbers.Real) or not least <= float(value) <= most:
+    real = type(value) is float or (isinstance(value, numbers.Real) and not isinstance(value, bool))
+    number: Any = value
+    if not real or not least <= float(number) <= most:
         bounds = [f"at least {least:g}"] * (least > -1e300) + [f"at most {most:g}"] * (most < 1e300)
         raise InputError(f"{name} must be a finite number{''.join(f', {b}' for b in bounds)}; got {value!r}")
-    return float(value)
+    return float(number)

@@ -63,10 +63,11 @@ class InformedRule(SeatRule):
         """Show a lane the game, in which it has that seat."""
         if not isinstance(game, Game):
             raise InputError("an adversary must know the payoffs, so it cannot play a changing game")
-        if (seat, game.num_actions) != (self.index, tuple(self.counts[:, lane])):
+        if (seat, game.num_actions) != (self.index, tuple(self.counts[:, lane].tolist())):
             raise InputError("this live adversary was made for another seat: make a new one from its name")
-        low, high = game.payoff_ranges[self.target]
-        payoffs = np.moveaxis(game.payoffs[self.target], (self.target, self.index), (-2, -1))
+        low, high = game.payoff_ranges[self.target].tolist()
+        bystanders = [player for player in range(self.seats) if player not in (self.target, seat)]
+        payoffs = game.payoffs[self.target].transpose(*bystanders, self.target, seat)
         self.table[..., lane] = to_unit(payoffs - low, high - low).reshape(self.table.shape[:-1])
 
     def execute(self) -> None:

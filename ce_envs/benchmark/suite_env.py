@@ -1,5 +1,6 @@
 """`ce_envs/Suite-v0`: a suite's scored scenarios as an environment to train in."""
 
+from collections import defaultdict
 from typing import Any
 
 import numpy as np
@@ -13,8 +14,8 @@ from ce_envs.engine.tasks import Setting, Task, Tasks
 from ce_envs.envs.seat import RepeatedGameEnv
 from ce_envs.envs.seat_vector import RepeatedGameVectorEnv
 from ce_envs.errors import InputError, check_choice
-from ce_envs.games.changing import as_played
 from ce_envs.games.random_games import Family
+from ce_envs.games.shuffling import normalised_and_shuffled
 
 _OWN_OPTIONS = ("action_mode", "reward", "history", "max_cycles", "opponent_episodes", "render_mode")
 
@@ -28,17 +29,10 @@ class _Generator:
         seats = range(len(scenario.num_actions))
         given: Any = scenario.opponents
         self.family = Family(scenario.game)
-        self._opponents = dict(zip([seat for seat in seats if seat != scenario.seat], given, strict=True))
-        self._setting = Setting(scenario.seat, scenario.noise, scenario.continuation, scenario.horizon)
-        self._shuffled = seats if scenario.shuffle_opponents else [scenario.seat]
-        self._counts = scenario.num_actions
-
-    def task(self, seed: int, rankings: list[list[int]]) -> Task:
-        """`rankings` has, for each seat, more than its actions in a random order."""
-        counts = self._counts
-        orders = {seat: [k for k in rankings[seat] if k < counts[seat]] for seat in self._shuffled}
-        game = as_played(self.family.draw(seed), True, orders)
-        return Task(game, self._opponents, self._setting, orders[self._setting.seat])
+        self.opponents = dict(zip([seat for seat in seats if seat != scenario.seat], given, strict=True))
+        self.setting = Setting(scenario.seat, scenario.noise, scenario.continuation, scenario.horizon)
+        self.shuffle = scenario.num_actions, tuple(seats if scenario.shuffle_opponents else [scenario.seat])
+        """The game's shape, and the seats whose actions are shuffled."""
 
 
 class SuiteTasks(Tasks):
@@ -63,11 +57,22 @@ class SuiteTasks(Tasks):
     def draw(self, keys: Ints) -> list[Task]:
         """The task of the episode with each of those keys."""
         chosen = (uniforms(keys, SCENARIO, 1, 1)[:, 0, 0] * len(self._generators)).astype(np.int64)
-        rankings = uniforms(keys, SHUFFLE, self.players, self.actions).argsort()
-        return [
-            self._generators[index].task(derive(key, "game"), ranking)
-            for key, index, ranking in zip(keys.tolist(), chosen.tolist(), rankings.tolist(), strict=True)
+        generators = [self._generators[index] for index in chosen.tolist()]
+        games = [
+            each.family.draw(derive(key, "game")) for each, key in zip(generators, keys.tolist(), strict=True)
         ]
+        luck, alike = uniforms(keys, SHUFFLE, self.players, self.actions), defaultdict(list)
+        for place, generator in enumerate(generators):
+            alike[generator.shuffle].append(place)
+        tasks = {}
+        for (shape, seats), places in alike.items():
+            own_luck = luck[places]
+            orders = {seat: own_luck[:, seat, : shape[seat]].argsort() for seat in seats}
+            played = normalised_and_shuffled([games[place] for place in places], orders)
+            for row, (place, game) in enumerate(zip(places, played, strict=True)):
+                opponents, setting = generators[place].opponents, generators[place].setting
+                tasks[place] = Task(game, opponents, setting, orders[setting.seat][row])
+        return [tasks[place] for place in range(len(keys))]
 
 
 def suite_arguments(suite: str | Suite, track: str, options: dict[str, Any]) -> dict[str, Any]:

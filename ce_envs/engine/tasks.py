@@ -1,7 +1,6 @@
 """Tasks: games that bring their own opponents, and their own seat for the caller."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
 from typing import NamedTuple
 
 from ce_envs.arrays import Ints
@@ -33,7 +32,7 @@ class Task(NamedTuple):
     game: Playable
     opponents: LineUp
     setting: Setting
-    labels: Sequence[int]
+    labels: Ints
 
 
 class Tasks(ABC):

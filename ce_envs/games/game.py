@@ -27,6 +27,8 @@ if TYPE_CHECKING:
 
 Labels: TypeAlias = Sequence[str | float]
 
+_HALF_OF_GREATEST = np.finfo(np.float64).max / 2
+
 
 class Game:
     """A finite game in normal form.
@@ -89,16 +91,8 @@ class Game:
 
     def normalized(self) -> "Game":
         """The game with each player's payoffs mapped to [0, 1]; a constant player's become 0."""
-        maps, ranges = [], []
-        for least, greatest in self.payoff_ranges.tolist():
-            scale = 1.0 if greatest - least < np.inf else 0.5  # Exact, and keeps the width finite.
-            maps.append((scale, scale * least, scale * greatest - scale * least or np.inf))
-            ranges.append((0.0, float(least < greatest)))
-        scales, lows, spans = np.array(maps).T[:, :, None]
-        rows = self.payoffs.reshape(len(maps), -1) * scales
-        rows -= lows
-        rows /= spans
-        return self._with_payoffs(rows.reshape(self.payoffs.shape), payoff_ranges=np.array(ranges))
+        rows, ranges = unit_rows(self.payoffs.reshape(self.num_players, -1))
+        return self._with_payoffs(rows.reshape(self.payoffs.shape), payoff_ranges=ranges)
 
     def permuted(self, player: int, order: ArrayLike) -> "Game":
         """The game in which that player's action k is what was action `order[k]`."""
@@ -199,6 +193,16 @@ class Game:
         names = actions[check_integer("player", player, 0, len(actions) - 1)]
         old = checked_order(order, len(names))
         return old, (*actions[:player], tuple([names[k] for k in old]), *actions[player + 1 :])
+
+
+def unit_rows(rows: Floats) -> tuple[Floats, Floats]:
+    """Each row mapped to [0, 1], or to 0 if it is constant; and the least and greatest of each, afterwards."""
+    least, greatest = rows.min(axis=-1, keepdims=True), rows.max(axis=-1, keepdims=True)
+    # Halving is exact, and keeps the width finite.
+    scale = np.where(greatest / 2 - least / 2 < _HALF_OF_GREATEST, 1.0, 0.5)
+    low, varies = scale * least, least < greatest
+    spans = np.where(varies, scale * greatest - low, np.inf)
+    return (scale * rows - low) / spans, varies * [0.0, 1.0]
 
 
 @lru_cache(maxsize=64)

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from ce_envs.arrays import as_distribution
 from ce_envs.errors import InputError, check_integer
-from ce_envs.games.catalogue.registry import build_game, game_info, list_games
+from ce_envs.games.catalogue.registry import game_info, list_games, seeded_games
 from ce_envs.games.changing import Playable, PlayableLike, as_playable, as_playables
 from ce_envs.games.specs import parse_spec
 
@@ -26,11 +26,12 @@ class Family:
     """
 
     def __init__(self, game: PlayableLike) -> None:
-        self._given, self._spec = game, None
+        self._given = game
+        self._build: Callable[[int], Playable] | None = None
         if isinstance(game, str) and game.partition(":")[0] in list_games():
             name, given = parse_spec(game)
             if "seed" in game_info(name).parameters and "seed" not in given:
-                self._spec = name, given
+                self._build = seeded_games(name, given)
 
     @cached_property
     def example(self) -> Playable:
@@ -39,10 +40,7 @@ class Family:
 
     def draw(self, seed: int) -> Playable:
         """The game for that seed."""
-        if self._spec is None:
-            return self.example
-        name, given = self._spec
-        return build_game(name, {**given, "seed": seed})
+        return self.example if self._build is None else self._build(seed)
 
 
 class RandomGames:

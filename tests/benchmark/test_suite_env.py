@@ -5,12 +5,16 @@ from collections import Counter
 import gymnasium
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from stable_baselines3.common.env_checker import check_env
 
 import ce_envs
 from ce_envs.benchmark.run import runs_of
 from ce_envs.benchmark.suite_env import SuiteTasks
 from ce_envs.engine.seeding import first_key
+from ce_envs.games.changing import as_played
+from ce_envs.games.shuffling import normalised_and_shuffled
 from ce_envs.sb3 import SuiteVecEnv
 
 ID = "ce_envs/Suite-v0"
@@ -140,3 +144,15 @@ def test_bad_arguments_are_named(options, message):
         gymnasium.make(ID, **options)
     with pytest.raises(ce_envs.InputError, match="a reset cannot change"):
         gymnasium.make(ID).reset(options={"game": "chicken"})
+
+
+@settings(max_examples=25, deadline=None, derandomize=True)
+@given(st.lists(st.integers(1, 4), min_size=1, max_size=3), st.integers(0, 2**32))
+def test_shuffling_many_games_at_once_is_shuffling_each(shape, seed):
+    random = np.random.default_rng(seed)
+    games = [ce_envs.Game(random.integers(-1, 2, (len(shape), *shape))) for _ in range(3)]
+    orders = {seat: random.random((3, n)).argsort() for seat, n in enumerate(shape) if random.random() < 0.7}
+    for index, game in enumerate(normalised_and_shuffled(games, orders)):
+        expected = as_played(games[index], True, {seat: rows[index] for seat, rows in orders.items()})
+        assert game == expected
+        np.testing.assert_array_equal(game.payoff_ranges, ce_envs.Game(game.payoffs).payoff_ranges)

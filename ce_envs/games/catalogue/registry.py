@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from types import MappingProxyType
 from typing import TypeVar
 
@@ -62,17 +63,32 @@ def game_info(name: str) -> GameInfo:
 
 def build_game(name: str, params: Mapping[str, object]) -> Game:
     """The catalogue game, titled with its name and the parameters that differ from the defaults."""
-    defaults = game_info(name).parameters
-    for key in params:
-        if key not in defaults:
-            raise GameError(f"{name}: {unknown('parameter', key, defaults)}")
+    title = _title(name, params)
+    return _build(name, params).renamed(title)
+
+
+def seeded_games(name: str, params: Mapping[str, object]) -> Callable[[int], Game]:
+    """`build_game` as a function of the seed."""
+    return partial(_build_seeded, name, params, _title(name, {**params, "seed": "{}"}))
+
+
+def _build_seeded(name: str, params: Mapping[str, object], title: str, seed: int) -> Game:
+    return _build(name, {**params, "seed": seed}).renamed(title.replace("{}", str(seed)))
+
+
+def _build(name: str, params: Mapping[str, object]) -> Game:
     try:
-        game = _ENTRIES[name][1](**params)
+        return _ENTRIES[name][1](**params)
     except (InputError, OverflowError) as error:
         raise GameError(f"{name}: {error}") from None
     except MemoryError:
         raise GameError(f"{name}: the game is too large for the memory available") from None
-    changed = {
-        key: params[key] for key in defaults if key in params and str(params[key]) != str(defaults[key])
-    }
-    return game.renamed(format_spec(name, changed))
+
+
+def _title(name: str, params: Mapping[str, object]) -> str:
+    defaults = game_info(name).parameters
+    for key in params:
+        if key not in defaults:
+            raise GameError(f"{name}: {unknown('parameter', key, defaults)}")
+    changed = [key for key in defaults if key in params and str(params[key]) != str(defaults[key])]
+    return format_spec(name, {key: params[key] for key in changed})

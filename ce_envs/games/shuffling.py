@@ -1,0 +1,40 @@
+"""Games as a suite's agents meet them: normalised, and with their actions in other orders."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from ce_envs.arrays import Ints
+from ce_envs.games.changing import Playable, as_played
+from ce_envs.games.game import Game, frozen_copy, unit_rows
+
+
+def normalised_and_shuffled(games: Sequence[Playable], orders: Mapping[int, Ints]) -> list[Playable]:
+    """`as_played` for many games of one shape at once. `orders[seat]` has a permutation for each game."""
+    listed = {seat: rows.tolist() for seat, rows in orders.items()}
+    if not all(type(game) is Game for game in games):
+        return [
+            as_played(game, True, {seat: rows[index] for seat, rows in listed.items()})
+            for index, game in enumerate(games)
+        ]
+    tables: Sequence[Any] = games
+    count, shape = len(games), games[0].num_actions
+    rows, ranges = unit_rows(np.array([game.payoffs for game in tables]).reshape(count, len(shape), -1))
+    # For each profile of each shuffled game, its place among the game's own.
+    places = np.zeros((count, 1), np.int64)
+    for seat, n in enumerate(shape):
+        order = orders[seat][:, None] if seat in orders else np.arange(n)
+        places = (n * places[:, :, None] + order).reshape(count, -1)
+    row_starts = np.arange(0, rows.size, rows.shape[2]).reshape(count, -1, 1)
+    payoffs = frozen_copy(rows.take(row_starts + places[:, None]).reshape(count, len(shape), *shape))
+
+    played: list[Playable] = []
+    for index, (game, table, own_ranges) in enumerate(zip(tables, payoffs, frozen_copy(ranges), strict=True)):
+        names = list(game.actions)
+        for seat, own_orders in listed.items():
+            names[seat] = tuple(map(names[seat].__getitem__, own_orders[index]))
+        twin = game.renamed(game.name)
+        vars(twin).update(payoffs=table, payoff_ranges=own_ranges, actions=tuple(names))
+        played.append(twin)
+    return played
