@@ -14,7 +14,7 @@ from ce_envs.agents.protocol import Seat
 from ce_envs.agents.reactive import with_mistakes
 from ce_envs.agents.rule import SeatRule
 from ce_envs.arrays import as_floats
-from ce_envs.compiled import floats, size
+from ce_envs.compiled import floats
 from ce_envs.errors import InputError, check_number
 
 Factory = TypeVar("Factory", bound=Callable[..., "MemoryOne"])
@@ -36,7 +36,6 @@ class MemoryOne(SeatRule):
 
     needs = "actions"
 
-    watched = size()
     responses = floats(len(SITUATIONS), "num_actions", "lanes")
 
     def __init__(
@@ -49,7 +48,7 @@ class MemoryOne(SeatRule):
         dd: float = 0.0,
         mistakes: float = 0.0,
     ) -> None:
-        super().__init__(seat, watched=(seat.index + 1) % seat.num_players)
+        super().__init__(seat, players=1, first_watched=(seat.index + 1) % seat.num_players)
         given = zip(SITUATIONS, (first, cc, cd, dc, dd), strict=True)
         cooperation = np.array([check_number(name, chance, 0, 1) for name, chance in given])
         meant = np.zeros((len(SITUATIONS), seat.num_actions))
@@ -62,7 +61,7 @@ class MemoryOne(SeatRule):
     def run(self) -> None:
         """Answer the moves that were made, whether they were meant or not."""
         for b in range(self.lanes):
-            situation = 1 + 2 * (self.action[b] > 0) + (self.actions[self.watched, b] > 0)
+            situation = 1 + 2 * (self.action[b] > 0) + (self.actions[0, b] > 0)
             for k in range(self.num_actions):
                 self.strategy[k, b] = self.responses[situation, k, b]
 

@@ -44,15 +44,13 @@ class TitForTat(_Reactive):
 
     needs = "actions"
 
-    watched = size()
-
     def __init__(self, seat: Seat, mistakes: float = 0.0) -> None:
-        super().__init__(seat, mistakes, watched=(seat.index + 1) % seat.num_players)
+        super().__init__(seat, mistakes, players=1, first_watched=(seat.index + 1) % seat.num_players)
 
     def run(self) -> None:
         """An action that it does not have becomes its last."""
         for b in range(self.lanes):
-            _choose(self, min(int(self.actions[self.watched, b]), self.num_actions - 1), b)
+            _choose(self, min(int(self.actions[0, b]), self.num_actions - 1), b)
 
 
 class GrimTrigger(TitForTat):
@@ -61,7 +59,7 @@ class GrimTrigger(TitForTat):
     def run(self) -> None:
         """Nothing ever leads back to action 0."""
         for b in range(self.lanes):
-            if self.actions[self.watched, b]:
+            if self.actions[0, b]:
                 _choose(self, self.num_actions - 1, b)
 
 

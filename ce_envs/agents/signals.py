@@ -43,10 +43,10 @@ class PerSignalRule(SignalRule):
         self.needs, self.gives_actions = learner.needs, learner.gives_actions
         self.in_game_units = learner.in_game_units
         self.reads_draws = isinstance(learner, SeatRule) and learner.reads_draws
-        players = learner.players if isinstance(learner, SeatRule) else 0
+        players, first = (learner.players, learner.first_watched) if isinstance(learner, SeatRule) else (0, 0)
         rows = np.flatnonzero(learner.lasting_rows())
         super().__init__(
-            seat, players, learner=learner, learner_rows=len(rows), passes_draws=self.reads_draws
+            seat, players, first, learner=learner, learner_rows=len(rows), passes_draws=self.reads_draws
         )
         self.row_numbers[:, 0] = rows
 
