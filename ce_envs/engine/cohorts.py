@@ -143,9 +143,8 @@ class Cohorts(Lanes):
         if lanes:
             engine.load([self.games[lane] for lane in lanes], np.array(slots))
             cohort.lanes[slots] = lanes
-            self.action_masks[np.ix_(lanes, self.options.outside)] = engine.action_masks[
-                0, engine.options.outside
-            ]
+            for seat, own_seat in zip(self.options.outside, engine.options.outside, strict=True):
+                self.action_masks[lanes, seat] = engine.options.action_masks[own_seat]
         for lane, slot in zip(lanes, slots, strict=True):
             self._places[lane] = cohort, slot
             if task := self._arriving.pop(lane):

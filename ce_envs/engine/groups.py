@@ -152,13 +152,18 @@ class Group(ABC):
         """Whether the rule needs the round's actions to be drawn."""
         return isinstance(self.rule, SeatRule) and self.rule.reads_draws
 
+    @property
+    def is_idle(self) -> bool:
+        """Whether no column plays."""
+        return not np.count_nonzero(self.lanes != IDLE)
+
     def vacate(self, leaving: Bools) -> None:
         """Let the columns go idle whose lanes are marked in `leaving`."""
         self.lanes[leaving[self.lanes]] = IDLE
 
     def stages(self, arrays: Arrays) -> tuple[list[Program], list[Program]]:
         """The stages that declare its strategies before a round, and those that make it learn after it."""
-        aligned = bool((self.lanes == np.arange(len(self.lanes))).all())
+        aligned = self.lanes.tobytes() == np.arange(len(self.lanes), dtype=np.int64).tobytes()
         if self._stages is None or aligned != self._aligned:
             rule, self._aligned = self.rule, aligned
             sizes = {"num_actions": rule.num_actions, "lanes": rule.lanes}
@@ -205,7 +210,7 @@ class SeatGroup(Group):
 
     def admit(self, pattern: Rule, lanes: Ints, most_columns: int) -> Ints:
         """Put a copy of a single-lane rule into each of those lanes, and return their columns."""
-        columns = np.flatnonzero(self.lanes == IDLE)[: len(lanes)]
+        columns = (self.lanes == IDLE).nonzero()[0][: len(lanes)]
         if len(columns) < len(lanes):
             old = len(self.lanes)
             count = min(whole_vectors(old + len(lanes) - len(columns)), most_columns)

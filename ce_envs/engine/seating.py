@@ -54,7 +54,7 @@ class SeatMaker:
     """Makes the `Seat` that an agent is given. All seats share what has an entry for each player."""
 
     def __init__(self, options: Options) -> None:
-        self._options, self._spaces = options, dict[int, Any]()
+        self._options, self._firsts = options, dict[int, Seat]()
         self._boxes: dict[int, Any] = {}
 
     @cached_property
@@ -63,29 +63,40 @@ class SeatMaker:
 
     def __call__(self, index: int, game: Playable, key: int, rounds: int) -> Seat:
         """That seat of a game, in the episode with that key, which is planned for that many rounds."""
+        if index not in self._firsts:
+            self._firsts[index] = self._lasting_part(index)
+        first, seat = self._firsts[index], object.__new__(Seat)
+        names = self._neutral_names if self._options.neutral_names else game.actions
+        vars(seat).update(  # A frozen class's own constructor would take a tenth of a reset.
+            vars(first),
+            rounds=rounds,
+            payoff_range=tuple(game.payoff_ranges[index].tolist()),
+            seed=seat_seed(key, index),
+            action_names=names[index],
+            all_action_names=names if first.action_counts else None,
+            default_scale=game.default_scale,
+        )
+        return seat
+
+    def _lasting_part(self, index: int) -> Seat:
+        """The seat, with only what is the same in every episode filled in."""
         options = self._options
         counts = None if options.levels[index] == BANDIT else options.action_counts
-        if index not in self._spaces:
-            layout, width = options.layout(index)._replace(action_counts=counts), options.widths[index]
-            if width not in self._boxes:  # Making a space takes ten times as long as copying one.
-                self._boxes[width] = layout.space(width)
-            self._spaces[index] = layout.mark(copy.copy(self._boxes[width]))
-        low, high = game.payoff_ranges[index].tolist()
-        names = self._neutral_names if options.neutral_names else game.actions
+        layout, width = options.layout(index)._replace(action_counts=counts), options.widths[index]
+        if width not in self._boxes:  # Making a space takes ten times as long as copying one.
+            self._boxes[width] = layout.space(width)
         return Seat(
             num_actions=options.action_counts[index],
             num_players=options.players,
             index=index,
-            rounds=rounds,
-            payoff_range=(low, high),
+            rounds=0,
+            payoff_range=(0.0, 0.0),
             feedback=options.feedback[index],
-            observation_space=self._spaces[index],
-            seed=seat_seed(key, index),
+            observation_space=layout.mark(copy.copy(self._boxes[width])),
+            seed=0,
             action_counts=counts,
             signal=options.signal is not None,
-            action_names=names[index],
-            all_action_names=names if counts else None,
-            default_scale=game.default_scale,
+            all_action_names=(),
         )
 
 
@@ -148,7 +159,7 @@ class Seating:
                 arrivals.append(Arrival(pattern, seat, own_lanes))
                 if self._in_place:
                     self._unmade[seat] = member, own_seat
-            elif (pattern := self._pattern(member, own_seat(int(own_lanes[0])), games, own_lanes)) is None:
+            elif (pattern := self._pattern(member, seat, own_seat, own_lanes, games, rounds)) is None:
                 self._seat_in_place(member, own_seat, own_lanes, games)
             else:
                 self._seat_copies(pattern, not isinstance(member, CopiesOf), seat, own_seat, own_lanes, games)
@@ -214,9 +225,13 @@ class Seating:
             drawn[id(member)].append(lane)
         return [(members[identity], np.array(own)) for identity, own in drawn.items()]
 
-    def _pattern(self, factory: Any, seat: Seat, games: Sequence[Playable], lanes: Ints) -> Rule | None:
+    def _pattern(
+        self, factory: Any, index: int, seat_of: SeatOf, lanes: Ints, games: Sequence[Playable], rounds: int
+    ) -> Rule | None:
         """The single-lane rule that this factory's agents all start from, if there is one."""
+        first = int(lanes[0])
         if isinstance(factory, CopiesOf):
+            seat = seat_of(first)
             one_game = len({id(games[lane]) for lane in lanes.tolist()}) == 1
             rule = rule_of(factory.agent, seat) if one_game else None
             if rule is not None:
@@ -224,7 +239,9 @@ class Seating:
             return rule
         if self._in_place or not is_pattern(factory):
             return None
-        return self._kept_pattern(factory, (seat.index, seat.rounds, seat.default_scale), lambda: seat)
+        return self._kept_pattern(
+            factory, (index, rounds, games[first].default_scale), lambda: seat_of(first)
+        )
 
     def _crowd_pattern(
         self, factory: Any, seat: int, seat_of: SeatOf, lanes: Ints, rounds: int
@@ -252,12 +269,11 @@ class Seating:
         self, pattern: Rule, fresh: bool, seat: int, seat_of: SeatOf, lanes: Ints, games: Sequence[Playable]
     ) -> None:
         key = seat, pattern.layout
-        if key not in self._shared:
-            self._shared[key] = SeatGroup(seat, pattern, acting=self._acting)
-        group = self._shared[key]
+        if (group := self._shared.get(key)) is None:
+            group = self._shared[key] = SeatGroup(seat, pattern, acting=self._acting)
         columns = group.admit(pattern, lanes, self._arrays.state.lanes)
         if fresh:
-            group.rule.start(columns, lambda column: seat_of(int(group.lanes[column])))
+            group.rule.start(columns, lambda column: seat_of(group.lanes.item(column)))
         group.inform(columns, games, self._arrays)
 
     def _seat_in_place(
@@ -291,7 +307,7 @@ class Seating:
         players = [self._players[place] for place in sorted(self._players)]
         self.callers = [player for player in players if isinstance(player, Caller)]
         shared = [*self._shared.values(), *self.crowd.groups]
-        self.groups = [group for group in shared if group.lanes.max() != IDLE]
+        self.groups = [group for group in shared if not group.is_idle]
         self.groups += [player for player in players if isinstance(player, Group)]
         self.groups.sort(key=lambda group: group.turn)
 

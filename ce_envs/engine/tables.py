@@ -148,7 +148,7 @@ def _stacked(games: Sequence[Game]) -> tuple[Floats, Floats]:
     """The tables as [game, player, profile], and their ranges."""
     tables = games[0].payoffs[None] if len(games) == 1 else np.array([game.payoffs for game in games])
     tables = tables.reshape(len(games), games[0].num_players, -1)
-    ranges = np.stack([tables.min(axis=2), tables.max(axis=2)], axis=2)
+    ranges = np.array([tables.min(axis=2), tables.max(axis=2)]).transpose(1, 2, 0)
     if abs(ranges).max() > 1e290:
         raise GameError("payoffs beyond 1e290 would overflow when summed: rescale the game")
     return tables, ranges
