@@ -3,8 +3,6 @@
 import math
 from typing import Any
 
-import numpy as np
-
 from ce_envs.agents.protocol import Seat
 from ce_envs.agents.rule import SeatRule, action_counts
 from ce_envs.arrays import to_unit

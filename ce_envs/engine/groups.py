@@ -210,7 +210,7 @@ class SeatGroup(Group):
 
     def admit(self, pattern: Rule, lanes: Ints, most_columns: int) -> Ints:
         """Put a copy of a single-lane rule into each of those lanes, and return their columns."""
-        columns = (self.lanes == IDLE).nonzero()[0][: len(lanes)]
+        columns: Ints = (self.lanes == IDLE).nonzero()[0][: len(lanes)]
         if len(columns) < len(lanes):
             old = len(self.lanes)
             count = min(whole_vectors(old + len(lanes) - len(columns)), most_columns)

@@ -196,7 +196,7 @@ class Game:
 
 
 def unit_rows(rows: Floats) -> tuple[Floats, Floats]:
-    """Each row mapped to [0, 1], or to 0 if it is constant; and the least and greatest of each, afterwards."""
+    """Each row mapped to [0, 1], or to 0 if it is constant; and the range of each, afterwards."""
     least, greatest = rows.min(axis=-1, keepdims=True), rows.max(axis=-1, keepdims=True)
     # Halving is exact, and keeps the width finite.
     scale = np.where(greatest / 2 - least / 2 < _HALF_OF_GREATEST, 1.0, 0.5)
