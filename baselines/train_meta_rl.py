@@ -22,9 +22,18 @@ from ce_envs.agents.meta_rl.network import FEATURES, HIDDEN, WEIGHTS
 from ce_envs.files import write_atomically
 
 SUITE, PAIRS, NUDGE = "tune", 256, 0.1
-# Generations, rounds in an episode, and the learning rate at the start and at the end. Short episodes are a
-# cheap way to the right neighbourhood.
-STAGES = [(150, 500, 0.06, 0.04), (150, 1500, 0.04, 0.03), (200, 5000, 0.03, 0.003)]
+# Each stage has its generations, the rounds of an episode, the power of regret that it lowers, and the learning
+# rate at its start and end. Short episodes are a cheap way to the right neighbourhood. The square root keeps
+# the hardest games from drowning out the others, and the last stage then goes after rare bad episodes.
+STAGES = {
+    "bandit": [
+        (150, 500, 0.5, 0.06, 0.04),
+        (150, 1500, 0.5, 0.04, 0.03),
+        (200, 5000, 0.5, 0.03, 0.003),
+        (150, 5000, 1.0, 0.02, 0.002),
+    ],
+    "full": [(120, 500, 0.5, 0.06, 0.04), (100, 1500, 0.5, 0.04, 0.03), (100, 5000, 1.0, 0.03, 0.003)],
+}
 
 
 def play(envs, weights, seeds, track):
@@ -38,12 +47,11 @@ def play(envs, weights, seeds, track):
     return regret.clip(0)
 
 
-def estimate_gradient(envs, weights, random, track):
+def estimate_gradient(envs, weights, random, track, power):
     """The direction in which regret grows, and the mean score of the nudged networks."""
     nudges, seeds = random.standard_normal((PAIRS, WEIGHTS)), random.integers(2**62, size=PAIRS)
     regret = play(envs, weights + NUDGE * np.concatenate([nudges, -nudges]), np.tile(seeds, 2), track)
-    # The square root keeps the hardest games from drowning out the others.
-    plus, minus = np.sqrt(regret).reshape(2, PAIRS)
+    plus, minus = (regret**power).reshape(2, PAIRS)
     return (plus - minus) @ nudges / (PAIRS * (plus - minus).std()), 1000 * regret.mean() / envs.max_cycles
 
 
@@ -54,15 +62,18 @@ def first_state():
     return {"generation": 0, "rounds": 0, "seconds": 0, "weights": weights, "momentum": np.zeros(WEIGHTS)}
 
 
-def train(track, checkpoint, stages=STAGES):
+def train(track, checkpoint, stages):
     state = json.loads(checkpoint.read_text()) if checkpoint.exists() else first_state()
     weights, momentum = np.array(state["weights"]), np.array(state["momentum"])
     options = {"suite": SUITE, "track": track, "action_mode": "sampled", "reward": "regret"}
     envs = gymnasium.make_vec("ce_envs/Suite-v0", 2 * PAIRS, **options)
-    plan = [(rounds, rate) for count, rounds, *rates in stages for rate in np.linspace(*rates, count)]
-    for generation, (rounds, rate) in list(enumerate(plan))[state["generation"] :]:
+    plan = [
+        (*stage, rate) for count, *stage, first, last in stages for rate in np.linspace(first, last, count)
+    ]
+    for generation, (rounds, power, rate) in list(enumerate(plan))[state["generation"] :]:
         started, envs.max_cycles = time.process_time(), rounds
-        gradient, score = estimate_gradient(envs, weights, np.random.default_rng([1, generation]), track)
+        random = np.random.default_rng([1, generation])
+        gradient, score = estimate_gradient(envs, weights, random, track, power)
         momentum = 0.8 * momentum + 0.2 * gradient * np.sqrt(PAIRS)
         weights = weights - rate * momentum
         state = {
@@ -82,7 +93,7 @@ if __name__ == "__main__":
     parser.add_argument("track", choices=["bandit", "full"])
     track = parser.parse_args().track
     Path("results").mkdir(exist_ok=True)
-    state = train(track, Path("results") / f"meta_rl-{track}.json")
+    state = train(track, Path("results") / f"meta_rl-{track}.json", STAGES[track])
     trained = {"format": 1, "suite": SUITE, "rounds": state["rounds"], "weights": state["weights"]}
     folder = Path(__file__).parent.parent / "ce_envs" / "agents" / "meta_rl"
     (folder / f"{track}.json").write_text(json.dumps(trained) + "\n")

@@ -6,7 +6,7 @@ import pettingzoo
 
 from ce_envs.sources import source_digest
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Taken now, so that if the files change while we run, old code is never cached under the new digest.
 source_digest()

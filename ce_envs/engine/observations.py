@@ -30,22 +30,6 @@ def observation_size(
     return max(1, sizes[seat] * ((level == FULL) + signal) + history * frame_size(sizes, seat, level, loads))
 
 
-def visible_entries(
-    sizes: tuple[int, ...],
-    seat: int,
-    level: int,
-    width: int,
-    signal: bool,
-    lower: int,
-    loads: int | None = None,
-) -> list[int]:
-    """The entries of an observation of that `level` and `width` that make up one of a `lower` level."""
-    n, frame = sizes[seat], frame_size(sizes, seat, ACTIONS, loads)
-    start, end = n * (level == FULL), width - n * signal
-    frames = [k for k in range(start, end) if lower > BANDIT or (k - start) % frame <= n]
-    return list(range(width)) if lower == level else [*frames, *range(end, width)]
-
-
 class Viewers(Stage):
     """The seats whose observations are kept.
 

@@ -72,11 +72,11 @@ def test_it_learns_in_a_game_far_larger_than_any_it_trained_on(track):
 def test_training_lowers_regret_and_resumes_where_it_stopped(tmp_path, monkeypatch, capsys):
     train = SCRIPT["train"]
     monkeypatch.setitem(train.__globals__, "PAIRS", 32)
-    whole = train("full", tmp_path / "whole.json", [(8, 40, 0.1, 0.1)])
+    whole = train("full", tmp_path / "whole.json", [(8, 40, 0.5, 0.1, 0.1)])
     scores = [float(line.split()[3].rstrip(",")) for line in capsys.readouterr().out.splitlines()]
     assert scores[-1] < 0.7 * scores[0]
-    train("full", tmp_path / "parts.json", [(7, 40, 0.1, 0.1)])
-    assert train("full", tmp_path / "parts.json", [(8, 40, 0.1, 0.1)])["weights"] == whole["weights"]
+    train("full", tmp_path / "parts.json", [(7, 40, 0.5, 0.1, 0.1)])
+    assert train("full", tmp_path / "parts.json", [(8, 40, 0.5, 0.1, 0.1)])["weights"] == whole["weights"]
     assert whole["rounds"] == 8 * 64 * 40
 
 
