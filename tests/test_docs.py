@@ -1,7 +1,8 @@
-"""The manual runs as it is written."""
+"""The manual runs as it is written, and its tables are those of the stored results."""
 
 import os
 import re
+import runpy
 import shlex
 import subprocess
 import sys
@@ -9,6 +10,8 @@ import zipfile
 from pathlib import Path
 
 import pytest
+
+import ce_envs
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -28,6 +31,50 @@ def test_code_blocks(page, tmp_path):
     for line in "\n".join(blocks(page, "sh")).replace("\\\n", " ").replace("&&", "\n").splitlines():
         if (words := shlex.split(line, comments=True)) and words[0] not in ("pip", "pytest"):
             subprocess.run([Path(sys.executable).with_name(words[0]), *words[1:]], cwd=tmp_path, check=True)
+
+
+def test_tables_are_those_of_the_stored_results():
+    filled = runpy.run_path(ROOT / "docs" / "make_tables.py")["filled"]
+    texts = {page.name: page.read_text(encoding="utf-8") for page in PAGES}
+    stale = [name for name, text in texts.items() if filled(text) != text]
+    assert not stale, "run python docs/make_tables.py"
+    assert filled(texts["README.md"].replace("| `bm_omwu` |", "| `another` |")) == texts["README.md"]
+
+
+def rows_of(page, pattern):
+    """The rows of tables that start with a name and three numbers."""
+    text = (ROOT / "docs" / page).read_text(encoding="utf-8")
+    rows = re.findall(rf"^\| {pattern} \| ([\d,.]+) \| ([\d,.]+) \| ([\d,.]+) \|", text, re.M)
+    return {name: [float(cell.replace(",", "")) for cell in cells] for name, *cells in rows}
+
+
+def test_the_table_of_suites_is_true():
+    rows = rows_of("benchmark.md", r"`(\w+)`")
+    assert "standard" in rows
+    for name, row in rows.items():
+        suite = ce_envs.get_suite(name)
+        runs = [scenario.scored for scenario in suite.scenarios for _ in suite.seeds]
+        assert row == [runs.count(True), runs.count(False), suite.rounds]
+
+
+def test_the_table_of_regret_in_self_play_is_true():
+    rows = rows_of("learners.md", r"([A-Z-]*OMWU)")
+    assert len(rows) == 3
+    for name, row in rows.items():
+        agent = name.lower().replace("-", "_")
+        reports = (ce_envs.play("shapley_variant", agent, rounds) for rounds in (1000, 10_000, 100_000))
+        assert [report.swap_regret.max() for report in reports] == pytest.approx(row, rel=0.02)
+
+
+def test_every_group_of_benchmarks_has_a_place():
+    groups = {file.stem.removesuffix("_cases") for file in ROOT.glob("benchmarks/*_cases.py")}
+    page = (ROOT / "docs" / "speed.md").read_text(encoding="utf-8")
+    assert groups <= set(re.findall(r"<!-- table: speed (\w+) -->", page))
+
+
+def test_links_from_the_readme_lead_to_files():
+    links = re.findall(r"\]\((docs/[^)#]+)", PAGES[0].read_text(encoding="utf-8"))
+    assert links and [link for link in links if not (ROOT / link).exists()] == []
 
 
 def test_the_wheel_works_from_an_awkward_path_where_nothing_can_be_cached(tmp_path):
