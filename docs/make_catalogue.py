@@ -9,7 +9,9 @@ INTRODUCTION = """\
 
 <!-- Written by docs/make_catalogue.py. Edit the games' docstrings and run it again. -->
 
-Every game here loads by name alone, at the size shown. Give parameters as keywords or in the name:
+These are the built-in games. Each loads by name alone, at the size shown, which is each player's number of
+actions. [Concepts](concepts.md) explains the kinds of equilibrium and regret that the summaries mention.
+A game with parameters is a *family*. Give them as keywords or in the name:
 
 ```python
 import ce_envs
@@ -20,7 +22,7 @@ ce_envs.list_games("zero_sum")
 ```
 
 Where the default is `players=None`, `actions` may be a shape, which sets the number of players. A family with
-the parameter `table` goes on [without a table](large-games.md) when one no longer fits. See
+the parameter `table` does [without a payoff table](large-games.md) when one would be too large. See
 [Games](games.md) for your own games and for size limits.
 """
 
