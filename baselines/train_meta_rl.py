@@ -22,9 +22,9 @@ from ce_envs.agents.meta_rl.network import FEATURES, HIDDEN, WEIGHTS
 from ce_envs.files import write_atomically
 
 SUITE, PAIRS, NUDGE = "tune", 256, 0.1
-# Each stage has its generations, the rounds of an episode, the power of regret that it lowers, and the learning
-# rate at its start and end. Short episodes are a cheap way to the right neighbourhood. The square root keeps
-# the hardest games from drowning out the others, and the last stage then goes after rare bad episodes.
+# Each stage has its generations, the rounds of an episode, the power of regret that it lowers, and the
+# learning rate at its start and end. Short episodes are a cheap way to the right neighbourhood. The square
+# root keeps the hardest games from drowning out the others, and the last stage goes after rare bad episodes.
 STAGES = {
     "bandit": [
         (150, 500, 0.5, 0.06, 0.04),
