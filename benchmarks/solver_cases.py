@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import product
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -52,7 +53,7 @@ def _competitive_games() -> dict[str, Game]:
     }
     tables = {"zero-sum tournament 43x43": _tournament(43)}
     if path := os.environ.get("CE_ENVS_ZERO_SUM_TABLE"):
-        tables["your zero-sum table"] = np.genfromtxt(path, delimiter=",")[1:, 1:]
+        tables[f"zero-sum table {Path(path).stem}"] = np.genfromtxt(path, delimiter=",")[1:, 1:]
     return games | {name: Game([table, -table]) for name, table in tables.items()}
 
 
