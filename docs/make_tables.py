@@ -10,6 +10,7 @@ import sys
 from collections import Counter
 from functools import cache
 from pathlib import Path
+from statistics import fmean
 
 import ce_envs
 
@@ -69,6 +70,26 @@ def chosen_scores(suite, *entries):
         if f"{row['agent']}/{row['track']}" in entries
     ]
     return markdown(["Agent", "Feedback", "Score", "95% interval", "Return"], rows, words=2)
+
+
+def by_class(suite, *entries):
+    """Those entries' scores against each class of opponents, and in the families that `tune` lacks."""
+    classes = "oblivious", "learning", "adversarial"
+    seen = {family(scenario.name) for scenario in ce_envs.get_suite("tune").scenarios}
+    rows = []
+    for entry in (entry for contest in board(suite).contests for entry in contest.entries):
+        if f"{entry.agent}/{entry.track}" in entries:
+            regrets = entry.by_scenario("regret", None)
+            unseen = [regret for name in regrets if family(name) not in seen for regret in regrets[name]]
+            means = [entry.score, *(entry.mean("regret", [kind]) for kind in classes), fmean(unseen)]
+            rows.append((f"`{entry.agent}`", entry.track, *map(figure, means)))
+    header = ["Agent", "Feedback", "Score", *map(str.title, classes), "Held-out families"]
+    return markdown(header, rows, words=2)
+
+
+def family(scenario):
+    """The family of games in a scenario's name, which is `family_size/opponent`."""
+    return re.split(r"_\d", scenario)[0]
 
 
 def largest_shares(*agents):
@@ -134,7 +155,8 @@ def versions():
 
 
 TABLES = {
-    each.__name__: each for each in (scores, chosen_scores, largest_shares, speed_summary, speed, versions)
+    each.__name__: each
+    for each in (scores, chosen_scores, by_class, largest_shares, speed_summary, speed, versions)
 }
 
 

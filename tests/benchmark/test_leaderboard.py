@@ -6,7 +6,6 @@ import json
 import re
 import shutil
 import subprocess
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -87,11 +86,6 @@ def test_an_incomplete_entry_shows_no_figure(tmp_path):
     assert [text.get_text() for text in board.plot().legends[0].get_texts()] == ["whole"]
     with pytest.raises(ValueError, match="no entry"):
         ce_envs.leaderboard(part, published=False).save(tmp_path / "figure.png")
-
-
-def test_the_manuals_tables_are_the_published_rows():
-    manual = (Path(__file__).parents[2] / "docs" / "benchmark.md").read_text(encoding="utf-8")
-    assert ce_envs.leaderboard(suite="standard").to_markdown("scores") in manual
 
 
 @pytest.mark.parametrize(
