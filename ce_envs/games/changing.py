@@ -79,7 +79,8 @@ class ChangingGame:
         if self.is_compact and not progress:
             return self.games[first]
         payoffs = (1 - progress) * self.games[first].payoffs + progress * self.games[second].payoffs
-        return Game(payoffs, name=self.name, players=self.players, actions=self.actions)
+        names: dict[str, Any] = {"name": self.name, "players": self.players, "actions": self.actions}
+        return Game(payoffs, default_scale=self.default_scale, **names)
 
 
 class Schedule(ChangingGame):
@@ -134,10 +135,8 @@ def as_played(game: Playable, normalised: bool, orders: Mapping[int, Sequence[in
 def _normalised_together(game: ChangingGame) -> list[Game]:
     """Its tables, on one scale for each player. That is the scale of the tables set side by side."""
     joined = Game(np.concatenate([table.payoffs for table in game.games], axis=1)).normalized()
-    return [
-        Game(payoffs, name=table.name, players=table.players, actions=table.actions)
-        for table, payoffs in zip(game.games, np.split(joined.payoffs, len(game.games), axis=1), strict=True)
-    ]
+    pieces = np.split(joined.payoffs, len(game.games), axis=1)
+    return [table._with_payoffs(payoffs) for table, payoffs in zip(game.games, pieces, strict=True)]
 
 
 def as_playables(games: Any, count: int | None) -> list[Playable]:

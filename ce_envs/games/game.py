@@ -146,7 +146,7 @@ class Game:
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Game):
             return NotImplemented
-        same_payoffs = np.array_equal(self.payoffs, other.payoffs)
+        same_payoffs = self.num_actions == other.num_actions and np.array_equal(self.payoffs, other.payoffs)
         return same_payoffs and (self.players, self.actions) == (other.players, other.actions)
 
     def __hash__(self) -> int:

@@ -10,6 +10,7 @@ from crowd_kinds import KINDS
 from ce_envs import games
 from ce_envs.errors import GameError
 from ce_envs.games import load_game
+from ce_envs.games.changing import Drift, as_played
 
 SAVED = Path(__file__).parent / "saved"
 ROADS = {"kind": "congestion", "routes": [[[0], [1]]] * 2, "costs": [[1, 4], [2, 3]]}
@@ -115,3 +116,22 @@ def test_any_wrong_value_gives_a_game_or_our_error(load_text, path):
                 assert np.isfinite(load_text("json", json.dumps(document | {key: value})).payoffs).all()
             except GameError as error:
                 assert "\n" not in str(error)
+
+
+def test_a_shuffled_games_loads_keep_their_names(tmp_path):
+    game = shuffled = games.anonymous_game(2, ["a", "b", "c"], lambda action, counts: counts[action])
+    for seat in range(2):
+        shuffled = shuffled.permuted(seat, [1, 2, 0])
+    shuffled.save(tmp_path / "game.json")
+    loaded = load_game(tmp_path / "game.json")
+    assert loaded == shuffled and loaded.original == game and loaded.usage.names == ("a", "b", "c")
+
+
+def test_a_table_differs_from_a_crowd_without_asking_for_its_table():
+    assert load_game("logit_bertrand") != load_game("el_farol:players=100")
+
+
+def test_a_changing_game_keeps_the_learners_scale():
+    table = games.Game(np.arange(8).reshape(2, 2, 2), default_scale="observed")
+    drift = Drift(table, table.permuted(0, [1, 0]), 9)
+    assert drift.at(3).default_scale == as_played(drift, True, {}).default_scale == "observed"

@@ -122,9 +122,8 @@ def _checked_entries(
         order.tolist(), pairs[order].tolist(), shapes[order].tolist(), strict=True
     ):
         matrix = listed[place]
-        if (
-            getattr(matrix, "size", 0) <= shape[0] * shape[1]
-        ):  # A broadcast view is small until it is converted.
+        # A broadcast view is small until it is converted.
+        if getattr(matrix, "size", 0) <= shape[0] * shape[1]:
             matrix = real_array(f"matrices[{i}, {j}]", matrix)
         if list(matrix.shape) != shape:
             raise GameError(

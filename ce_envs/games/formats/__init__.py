@@ -28,6 +28,7 @@ _WRITERS: dict[str, Callable[[Parts], bytes]] = {
     ".npy": numpy_file.write_npy,
 }
 SUFFIXES = (*_TABLES, *_READERS, ".tntp")
+SAVED_SUFFIXES = tuple(_WRITERS)
 
 
 def read_file(path: Path, options: Mapping[str, object]) -> Draft | Document:

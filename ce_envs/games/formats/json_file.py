@@ -26,6 +26,11 @@ def read(content: bytes) -> Draft | Document:
     document = parse_json(content.decode("utf-8-sig"))
     if not isinstance(document, dict):
         return Draft(_read_table(document))
+    if document.get("format") == "ce_envs.study":
+        raise GameError(
+            "this is a study, which load_study opens; to use a tournament as a game, "
+            "write it with its own save, or with --save-game"
+        )
     if "kind" in document and "payoffs" not in document:
         _check_version(document, COMPACT_VERSION, "without tables")
         return document

@@ -79,8 +79,7 @@ class AgainstStrategies(FromStrategies):
             for k in range(self.action_counts[seat]):
                 action = self.adjustment.orders[seat, k]
                 for place in range(self.chosen_count):
-                    self.original.strategies[seat, action, place] = self.strategies[
-                        seat, k, self.chosen[place]
-                    ]
+                    b = self.chosen[place]
+                    self.original.strategies[seat, action, place] = self.strategies[seat, k, b]
         call(self.original)
         _adjust(self.adjustment, self.original, self)

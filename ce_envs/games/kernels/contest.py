@@ -144,7 +144,6 @@ def _pay(program: AgainstStrategies, seat: int, lane: int) -> None:
         outright = unbeaten
     from_better = 0.0
     for level in range(program.levels - 1, 0, -1):
-        from_better += (program.unbeaten[level, seat] - program.unbeaten[level - 1, seat]) * terms.common[
-            level
-        ]
+        is_best_of_others = program.unbeaten[level, seat] - program.unbeaten[level - 1, seat]
+        from_better += is_best_of_others * terms.common[level]
         program.payoffs[lane, seat, _mirrored(terms, level - 1)] += from_better
