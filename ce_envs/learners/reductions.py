@@ -12,6 +12,7 @@ from ce_envs.errors import InputError
 from ce_envs.learners.base import Learner, RuleLearner, check_actions
 from ce_envs.learners.omwu import MWU, OMWU
 from ce_envs.learners.rules.base import Rule
+from ce_envs.learners.rules.hedge import Over
 from ce_envs.learners.rules.reductions import BlumMansourRule, StoltzLugosiRule
 
 LearnerFactory: TypeAlias = Callable[[int], Learner]
@@ -64,14 +65,18 @@ class _PythonRule(Rule):
 
 
 class _Reduction(RuleLearner):
-    def __init__(self, rule: Rule, payoff_range: tuple[float, float], scale: str) -> None:
+    def __init__(self, rule: Over, payoff_range: tuple[float, float], scale: str) -> None:
+        rule.execute()  # Only reads the first strategies. Any scaling must not take it for a round.
+        rule.inner.learning = rule.num_actions > 1
         super().__init__(rule, payoff_range, scale)
-        self.update(np.full(self.num_actions, self.payoff_range[0]))  # Only reads the first strategies.
-        self._core.inner.learning = self.num_actions > 1
+        self._raise_any_error()
 
     def update(self, payoffs: ArrayLike) -> None:
         """Learn from what each action would have earned in the round just played."""
         super().update(payoffs)
+        self._raise_any_error()
+
+    def _raise_any_error(self) -> None:
         error, self._core.inner.error = self._core.inner.error, None
         if error is not None:
             raise error

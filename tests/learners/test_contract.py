@@ -119,3 +119,12 @@ def test_every_agent_plays_repeatably_with_the_feedback_it_claims(name):
 def test_every_agent_has_a_row_in_the_docs():
     page = (Path(__file__).parents[2] / "docs" / "learners.md").read_text(encoding="utf-8")
     assert [name for name in ce_envs.list_agents() if f"| `{name}` |" not in page] == []
+
+
+@pytest.mark.parametrize(
+    ("outer", "compiled"), [(ce_envs.StoltzLugosi, ce_envs.SLOMWU), (ce_envs.BlumMansour, ce_envs.BMOMWU)]
+)
+def test_a_reduction_in_python_observes_the_same_scale_as_the_compiled_one(outer, compiled):
+    vectors, options = [[-1e3, -1e3, -900], *(VECTORS - 2)], {"payoff_range": (-1e6, 0), "scale": "observed"}
+    ours, theirs = fed(outer(3, ce_envs.OMWU, **options), vectors), fed(compiled(3, **options), vectors)
+    np.testing.assert_allclose(ours.strategy, theirs.strategy, atol=1e-12)
