@@ -79,3 +79,9 @@ def test_the_excess_is_per_round_in_either_seat():
 def test_bad_input_is_named(call, message):
     with pytest.raises(InputError, match=message):
         call()
+
+
+def test_a_leader_may_have_very_many_actions():
+    payoffs = np.random.default_rng(0).random((2, 100_000, 1))
+    value, strategy = stackelberg(payoffs)
+    assert value == pytest.approx(payoffs[0].max()) and strategy.argmax() == payoffs[0].argmax()
