@@ -231,6 +231,7 @@ def test_a_failed_match_is_an_error_after_the_results_are_saved(run):
         ("sweep omwu --game chicken --save rows.xlsx", "file type"),
         ("sweep omwu --game chicken --plot a.png --measure ce_gap", "no curve"),
         ("tournament omwu --game chicken --save-game a.doc", "file type"),
+        ("tournament omwu --game chicken --save-game a.tsv", "file type"),
         ("rate missing.csv", "missing.csv"),
         ("rate chicken --by-seat", "needs a tournament"),
     ],

@@ -14,7 +14,9 @@ from ce_envs.errors import CeEnvsError
 from ce_envs.progress import notices_to
 from ce_envs.text import printable
 
-SuiteName = Annotated[str, typer.Option(help="quick, standard, tune, long, text, or module:attribute.")]
+SuiteName = Annotated[
+    str, typer.Option(help="quick, standard, tune, long, text, crowd, or module:attribute.")
+]
 Track = Annotated[str, typer.Option(help="full, actions or bandit.")]
 Draw = Annotated[
     int | None, typer.Option(help="A seed that draws the suite anew; by default, the public one.")

@@ -22,7 +22,6 @@ from ce_envs.cli.options import (
 )
 from ce_envs.errors import CeEnvsError, InputError
 from ce_envs.files import write_atomically
-from ce_envs.progress import notify
 from ce_envs.text import printable
 
 if TYPE_CHECKING:
@@ -104,10 +103,10 @@ def tournament(
     as_json: Json = False,
 ) -> None:
     """Play each agent against each, in both seats of two-player games."""
-    from ce_envs.games.formats import SUFFIXES
+    from ce_envs.games.formats import SAVED_SUFFIXES
 
     _check_files(save, plot)
-    check_outputs(save_game, types=SUFFIXES)
+    check_outputs(save_game, types=SAVED_SUFFIXES)
     where: dict[str, Any] = {"workers": workers, "scheduler": scheduler, "time_limit": time_limit}
     settings = _settings(grid, feedback, option) | where
     result = ce_envs.tournament(agents, games, rounds, seeds, out=out, resume=resume, **settings)
@@ -134,14 +133,12 @@ def rate(
     """Rate agents by alpha-rank, Nash averaging and a correlated equilibrium."""
     from ce_envs.runs.store import as_csv
     from ce_envs.studies.files import holds_study
+    from ce_envs.studies.loading import load_tournament
 
     check_outputs(save, types=[".csv"])
     rated: Any = table
     if holds_study(Path(table)):
-        if not isinstance(study := ce_envs.load_study(table), ce_envs.Tournament):
-            raise InputError(f"{table} holds a sweep, and only a tournament can be rated")
-        if study.left_out:
-            notify(f"Left out, for their failed matches: {', '.join(study.left_out)}.")
+        study = load_tournament(table)
         rated = study.by_seat if by_seat else study
     elif by_seat:
         raise InputError("--by-seat needs a tournament that was stored with --out, or saved as .json")

@@ -19,9 +19,16 @@ _CLEARLY = 1e-7
 
 def max_entropy_symmetric(margins: Floats, time_limit: float) -> Floats:
     """The x of most entropy with `margins @ x <= 0`, for an antisymmetric matrix: no action beats it."""
-    if len(margins) > MAX_ACTIONS:
-        raise InputError(f"the table has {len(margins):,} entrants, and the limit is {MAX_ACTIONS:,}")
+    _check_entrants(len(margins))
+    return _most_even_unbeaten(margins, time_limit)
 
+
+def _check_entrants(count: int) -> None:
+    if count > MAX_ACTIONS:
+        raise InputError(f"the table has {count:,} entrants, and the limit is {MAX_ACTIONS:,}")
+
+
+def _most_even_unbeaten(margins: Floats, time_limit: float) -> Floats:
     def solve(deadline: Deadline) -> Floats:
         use_digits(3 * _DIGITS)
         x = best_point(_unbeaten(margins), np.zeros(len(margins)), deadline, True).astype(np.float64)
@@ -43,9 +50,10 @@ def max_entropy_minimax(payoffs: Floats, time_limit: float) -> tuple[Floats, Flo
     column strategy, value). The value is the same in all, so the most entropy there is the most for each.
     """
     rows, columns = payoffs.shape
+    _check_entrants(rows + columns)
     upper = np.zeros((rows + columns + 1,) * 2)
     upper[:rows, rows:-1], upper[:rows, -1], upper[rows:-1, -1] = 1 + payoffs, -1, 1
-    both = max_entropy_symmetric(upper - upper.T, time_limit)
+    both = _most_even_unbeaten(upper - upper.T, time_limit)
     row, column = both[:rows], both[rows:-1]
     return row / row.sum(), column / column.sum()
 

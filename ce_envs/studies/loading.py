@@ -5,6 +5,7 @@ import os
 from pathlib import Path
 
 from ce_envs.errors import InputError
+from ce_envs.progress import notify
 from ce_envs.studies import files
 from ce_envs.studies.cross_play import Tournament
 from ce_envs.studies.results import Sweep
@@ -18,6 +19,15 @@ def load_study(path: str | os.PathLike[str]) -> Sweep | Tournament:
     if not _is_whole_tournament(rows):
         raise InputError(f"{path} does not hold every match of its tournament, in their order")
     return Tournament(rows)
+
+
+def load_tournament(path: str | os.PathLike[str]) -> Tournament:
+    """`load_study` for the ratings, which are of a tournament's agents that did not fail."""
+    if not isinstance(study := load_study(path), Tournament):
+        raise InputError(f"{path} holds a sweep, and only a tournament can be rated")
+    if study.left_out:
+        notify(f"Left out, for their failed matches: {', '.join(study.left_out)}.")
+    return study
 
 
 def _is_whole_tournament(rows: Sweep) -> bool:

@@ -67,7 +67,7 @@ def memory_one_values(
 
 def _two_by_two(game: Game) -> Game:
     if game.num_actions != (2, 2):
-        raise InputError(f"memory-one values need two players with two actions each, got {game.num_actions}")
+        raise InputError(f"memory-one values need two players with two actions each, got {game!r}")
     return game
 
 

@@ -6,6 +6,7 @@ import math
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -184,3 +185,27 @@ def test_rate_puts_the_methods_side_by_side():
 def test_bad_input_is_named(call, message):
     with pytest.raises(InputError, match=message):
         call()
+
+
+@pytest.mark.parametrize("method", [alpha_rank, ce_rating, nash_averaging, rate])
+def test_a_crowd_is_refused_for_its_size(method):
+    with pytest.raises(InputError, match="20,000 players with 2 actions is too large for one"):
+        method("cournot:players=20000,actions=2")
+
+
+def test_too_many_tasks_are_refused_before_their_game_is_made():
+    with pytest.raises(InputError, match="300,002 entrants, and the limit is 2,000"):
+        nash_averaging(random(2, 300_000), tasks=True)
+
+
+def test_rate_keeps_the_other_ratings_of_a_table_too_large_for_nash_averaging(monkeypatch):
+    monkeypatch.setattr("ce_envs.solvers.minimax.MAX_ACTIONS", 2)
+    rated = rate(margins(3))
+    assert list(rated.columns) == ["mean", "alpha_rank", "ce_rating"] and "No nash_average" in str(rated)
+
+
+def test_masked_results_are_missing_and_a_column_of_names_is_explained():
+    with pytest.raises(InputError, match="'0' against '1' must be a finite number"):
+        rate(np.ma.masked_array(margins(2), [[0, 1], [0, 0]]))
+    with pytest.raises(InputError, match="names belong in its index"):
+        rate(pd.DataFrame({"agent": ["a", "b"], "a": [0, 1], "b": [2, 0]}))

@@ -62,3 +62,17 @@ def test_a_spoiled_file_is_refused(tmp_path, spoil, message):
     (path := tmp_path / "study.json").write_text(json.dumps(study))
     with pytest.raises(ce_envs.InputError, match=message):
         ce_envs.load_study(path)
+
+
+def test_a_stored_tournament_is_rated_by_its_path_and_is_no_game_file(tmp_path, monkeypatch):
+    expected = ce_envs.alpha_rank([[3, 0.9], [1.4, 1]], 2).tolist()
+    monkeypatch.chdir(tmp_path)
+    for folder in Path("kept"), Path("chicken"):
+        folder.mkdir()
+        ce_envs.load_study(TOURNAMENT).rows.save_in(folder)
+    assert ce_envs.alpha_rank(TOURNAMENT, 2).tolist() == ce_envs.alpha_rank("kept", 2).tolist() == expected
+    assert ce_envs.alpha_rank("chicken").names == ce_envs.load_game("chicken").actions[0]
+    with pytest.raises(ce_envs.InputError, match="only a tournament can be rated"):
+        ce_envs.rate(SWEEP)
+    with pytest.raises(ce_envs.GameError, match="this is a study, which load_study opens"):
+        ce_envs.load_game(TOURNAMENT)

@@ -14,13 +14,15 @@ import numpy as np
 
 from ce_envs.arrays import Floats
 from ce_envs.errors import GameError
-from ce_envs.games import Game, load_game
+from ce_envs.games import Game, list_games, load_game
 from ce_envs.games.formats import tables
 from ce_envs.games.formats.tables.cells import folded, is_payoff, unguarded
 from ce_envs.games.formats.tables.columns import find_columns, words_of
 from ce_envs.games.formats.tables.sheet import Sheet, width
 from ce_envs.games.limits import MAX_FILE_BYTES
 from ce_envs.games.specs import split_params
+from ce_envs.studies.files import holds_study
+from ce_envs.studies.loading import load_tournament
 
 _TEXT_TABLE = re.compile(r"(.*\.(?:csv|tsv|txt))(?::(.*))?", re.IGNORECASE | re.DOTALL)
 
@@ -34,8 +36,10 @@ class Matrix(NamedTuple):
 
 
 def read_results(source: str | os.PathLike[str]) -> Matrix | Game:
-    """The game that `load_game` finds, or else the lone matrix in a text table."""
+    """A stored tournament, the game that `load_game` finds, or else the lone matrix in a text table."""
     spec = os.fspath(source)
+    if source not in list_games() and holds_study(Path(spec)):  # A folder never shadows a catalogue game.
+        return load_tournament(spec)
     file = _TEXT_TABLE.fullmatch(spec)
     if not file or "payoffs" in (options := split_params(file[2] or "", spec)):
         return load_game(source)

@@ -1,6 +1,8 @@
 """Every rating that applies to a table, side by side."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,7 +12,7 @@ from ce_envs.errors import InputError
 from ce_envs.metrics.gaps import by_own_action
 from ce_envs.studies.ratings.equilibria import ce_rating, nash_averaging
 from ce_envs.studies.ratings.evolution import alpha_rank
-from ce_envs.studies.ratings.results import Ratings
+from ce_envs.studies.ratings.results import EquilibriumRatings, Ratings
 from ce_envs.studies.ratings.tables import Table, TableLike, as_table
 from ce_envs.text import plain_table
 
@@ -60,17 +62,19 @@ def rate(table: TableLike, alpha: float = 100.0, population: int = 50, coarse: b
     rated = as_table(table)
     masses = alpha_rank(rated, alpha, population)
     columns, notes = {"mean": Ratings(_means(rated), rated.names), "alpha_rank": masses}, []
+    methods: dict[str, Callable[[Table], EquilibriumRatings]] = {}
     if rated.one_population:
-        columns["nash_average"] = nash_averaging(rated).ratings
+        methods["nash_average"] = nash_averaging
     else:
         joint = np.reshape(masses, rated.game.num_actions)
         shares = [by_own_action(joint, seat).sum(axis=1) for seat in range(joint.ndim)]
         columns["alpha_rank"] = Ratings(np.concatenate(shares), rated.names)
-    method = "cce_rating" if coarse else "ce_rating"
-    try:
-        columns[method] = ce_rating(rated, coarse).ratings
-    except InputError as error:  # The table is too large for it, or lacks its diagonal.
-        notes.append(f"No {method}: {error}")
+    methods["cce_rating" if coarse else "ce_rating"] = partial(ce_rating, coarse=coarse)
+    for name, method in methods.items():
+        try:
+            columns[name] = method(rated).ratings
+        except InputError as error:  # The table is too large for it, or lacks its diagonal.
+            notes.append(f"No {name}: {error}")
     return RatingTable(columns, tuple(notes))
 
 

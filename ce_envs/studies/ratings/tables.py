@@ -7,7 +7,7 @@ import numpy as np
 
 from ce_envs.arrays import as_floats
 from ce_envs.errors import InputError
-from ce_envs.games import Game, GameLike, as_game
+from ce_envs.games import Game, GameLike, as_game, as_tabular
 from ce_envs.games.constructors import symmetric_game
 from ce_envs.games.formats.tables.cells import folded
 from ce_envs.studies.ratings.files import Matrix, read_results
@@ -51,20 +51,20 @@ def as_table(table: TableLike | Table) -> Table:
 
 def as_matrix_or_game(table: Any) -> Matrix | Game:
     """The single matrix that this is, or else the game."""
-    if isinstance(table, Game):
-        return table
-    if isinstance(table, str | os.PathLike):
-        return read_results(table)
-    if hasattr(table, "payoff_vectors"):
-        raise InputError("ratings need a table of payoffs: call this game's to_table()")
-    values = as_floats("the table", table)
+    if isinstance(table, Game | str | os.PathLike):
+        given = table if isinstance(table, Game) else read_results(table)
+        return given if isinstance(given, Matrix) else as_tabular(given)
+    is_frame = hasattr(table, "columns") and hasattr(table, "index")
+    what = "the table, whose agents' names belong in its index," if is_frame else "the table"
+    values = as_floats(what, table)
+    if np.ma.isMaskedArray(table):
+        values = np.where(table.mask, np.nan, values)
     if values.ndim == 3 and len(values) == 1:  # As OpenSpiel takes one population.
         values = values[0]
     if values.ndim < 2 or not values.size:
         raise InputError(f"the table must be a matrix with a row for each agent, got shape {values.shape}")
     if values.ndim > 2:
         return as_game(values)
-    is_frame = hasattr(table, "columns") and hasattr(table, "index")
     sides = (table.index, table.columns) if is_frame else map(range, values.shape)
     rows, columns = (tuple(map(str, side)) for side in sides)
     return Matrix(values, rows, columns)
