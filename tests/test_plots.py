@@ -25,7 +25,6 @@ PLOTS = {
     "smoothness": (1, plots.smoothness),
     "payoff_sets": (1, partial(plots.payoff_sets, "shapley_variant")),
     "swap_regret": (1, lambda report, ax: plots.swap_regret({"a": report}, ax=ax)),
-    "standings": (2, lambda _, ax: plots.standings([plots.Standing("a", 1, None, [1], [1])], "", ax=ax)),
 }
 
 

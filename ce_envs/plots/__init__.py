@@ -5,13 +5,11 @@ Given `ax`, a function draws there instead of on a new figure: pass one `Axes` f
 
 from ce_envs.plots.crowds import loads, regret_spread, welfare
 from ce_envs.plots.figures import check_path, save
-from ce_envs.plots.leaderboard import Standing, standings
 from ce_envs.plots.matches import frame, match, payoff_sets, smoothness, swap_regret, trace
 from ce_envs.plots.studies import sweep, tournament
 from ce_envs.plots.triangle import simplex
 
 __all__ = [
-    "Standing",
     "check_path",
     "frame",
     "loads",
@@ -21,7 +19,6 @@ __all__ = [
     "save",
     "simplex",
     "smoothness",
-    "standings",
     "swap_regret",
     "sweep",
     "tournament",

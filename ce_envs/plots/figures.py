@@ -43,9 +43,9 @@ def as_text(name: str) -> str:
     return printable(name).replace("$", r"\$")
 
 
-def add_legend(axes: Axes, lines: Sequence[Any], labels: Sequence[str], **style: Any) -> None:
+def add_legend(holder: Axes | Figure, lines: Sequence[Any], labels: Sequence[str], **style: Any) -> None:
     """A legend of users' names. Matplotlib would leave out one that starts with an underscore."""
-    legend = axes.legend(list(lines), ["name"] * len(labels), frameon=False, **style)
+    legend = holder.legend(list(lines), ["name"] * len(labels), frameon=False, **style)
     for text, label in zip(legend.get_texts(), labels, strict=True):
         text.set_text(label)
 

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 
 from ce_envs.arrays import Floats
 from ce_envs.errors import InputError, check_choice
-from ce_envs.plots.figures import Panels, as_text, panels
+from ce_envs.plots.figures import Panels, add_legend, as_text, panels
 
 _MOST_PANELS, _MOST_BANDS, _PANELS_ACROSS = 36, 60, 3
 _MOST_LABELLED = 12
@@ -51,7 +51,7 @@ def sweep(
     styles, lines = dict(zip(labels, _styles(labels), strict=True)), {}
     for axes, (game, bands) in zip(every_axes, by_game.items(), strict=True):
         for band in bands:
-            mixed = any(isinstance(value, str | bool) for value in band.x)
+            mixed = any(isinstance(value, str | bool | None) for value in band.x)
             places = [as_text(str(value)) for value in band.x] if mixed else band.x
             style = styles[band.label] | ({"marker": "o", "markersize": 4} if x else {})
             (lines[band.label],) = axes.plot(places, band.mean, label=as_text(band.label), **style)
@@ -59,12 +59,10 @@ def sweep(
         _choose_scales(axes, bands)
         name = measure.replace("_", " ") + " per round" * per_round
         axes.set(title=as_text(game), xlabel=as_text(x or "rounds"), ylabel=name)
-    holder: Any = every_axes[-1] if ax is not None else figure
     columns = math.ceil(len(labels) / 20)
     place = {} if ax is not None else {"loc": "outside right upper", "ncols": columns}
-    legend = holder.legend([*lines.values()], ["name"] * len(lines), frameon=False, fontsize=8, **place)
-    for text, label in zip(legend.get_texts(), lines, strict=True):
-        text.set_text(as_text(label))  # Matplotlib would leave out a name that starts with an underscore.
+    holder = figure if ax is None else every_axes[-1]
+    add_legend(holder, [*lines.values()], [*map(as_text, lines)], fontsize=8, **place)
     if ax is None:
         figure.set_figwidth(figure.get_figwidth() + columns * (0.6 + 0.065 * max(map(len, labels))))
     return figure
@@ -90,7 +88,7 @@ def _styles(labels: Sequence[str]) -> list[dict[str, Any]]:
 
 def _choose_scales(axes: Axes, bands: Sequence[Any]) -> None:
     places = [value for band in bands for value in band.x]
-    if not any(isinstance(value, str) for value in places) and _is_wide(np.array(places, float)):
+    if not any(isinstance(value, str | None) for value in places) and _is_wide(np.array(places, float)):
         axes.set_xscale("log")
     means = np.concatenate([band.mean for band in bands])
     if _is_wide(means):

@@ -16,7 +16,7 @@ from ce_envs.errors import InputError, check_integer, unknown
 from ce_envs.match.match import MAX_ROUNDS
 from ce_envs.progress import notify
 from ce_envs.runs.match import MatchSpec
-from ce_envs.runs.names import as_json, options_of
+from ce_envs.runs.names import as_json, is_description, options_of
 from ce_envs.runs.records import SIGNAL_MEASURES
 from ce_envs.runs.schedule import run_matches
 from ce_envs.runs.store import Record
@@ -63,13 +63,14 @@ class Design:
         self._given = {"rounds": rounds, **options}
         self._play_options = {name: value for name, value in options.items() if name in PLAY_OPTIONS}
         self._known_options: dict[tuple[int, str], Record] = {}
+        self._descriptions = Names()
         self._settings = self._list_settings(games, lineups, rounds)
 
     def _list_settings(
         self, games: Sequence[GameEntry], lineups: Sequence[LineupEntry], rounds: int
     ) -> list[_Setting]:
         grid, names, settings, rows = self._grid, Names(), [], 0
-        varied_lineups = [each for lineup in lineups for each in grid.lineups(lineup)]
+        varied_lineups = self._named_apart(lineups)
         for game, game_point in itertools.chain.from_iterable(map(grid.games, games)):
             name = names.claim(game.name)
             plays = [self._play_of(game, rounds, point) for point in grid.points("play")]
@@ -83,6 +84,12 @@ class Design:
                 columns = self._columns(name, lineup, levels, shared | self._cells("agent", agent_point))
                 settings.append(_Setting(game, lineup, own_rounds, options, columns))
         return settings
+
+    def _named_apart(self, lineups: Sequence[LineupEntry]) -> list[tuple[LineupEntry, Point]]:
+        """Each line-up at each of its points, under a name of its own: means are taken by these names."""
+        names = Names()
+        varied = itertools.chain.from_iterable(map(self._grid.lineups, lineups))
+        return [(lineup._replace(name=names.claim(lineup.label)), point) for lineup, point in varied]
 
     def _play_of(self, game: GameEntry, rounds: int, point: Point) -> tuple[int, Point, Sequence[str], Point]:
         """The rounds, the options and each seat's feedback at a point of the grid, and that point."""
@@ -99,14 +106,18 @@ class Design:
         for seat, (agent, level) in enumerate(zip(agents, levels, strict=True)):
             if (key := (id(agent), level)) not in self._known_options:
                 self._known_options[key] = self._cells("agent", options_of(agent.factory, level))
-            own = {"game": game, "lineup": lineup.label, "agent": agent.name}
+            own = {"game": game, "lineup": lineup.name, "agent": agent.name}
             if self._kind == "tournament":
                 own["opponent"] = agents[1 - seat].name
             columns.append(own | {"seed": None, "seat": seat} | shared | self._known_options[key])
         return columns
 
     def _cells(self, owner: str, options: Mapping[str, Any]) -> Record:
-        return {self._column(owner, option): _cell(value) for option, value in options.items()}
+        cells = {option: _cell(value) for option, value in options.items()}
+        for option, cell in cells.items():
+            if owner == "play" and is_description(cell):  # Two large signals may be described alike.
+                cells[option] = self._descriptions.claim(cell, id(options[option]))
+        return {self._column(owner, option): cell for option, cell in cells.items()}
 
     def _column(self, owner: str, option: str) -> str:
         """An option's own name, unless another column has that."""

@@ -1,6 +1,7 @@
 """The games, agents and seeds of a study, from whatever the user gave, each under a name of its own."""
 
 import numbers
+from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -17,6 +18,7 @@ from ce_envs.runs.names import label_of
 
 MAX_MATCHES, MAX_ROWS = 500_000, 1_000_000
 """The most in one study, whose rows and curves then take about 3 GB."""
+_MOST_SPELLED_OUT = 8
 
 
 class Names:
@@ -82,10 +84,15 @@ class LineupEntry(NamedTuple):
 
     @property
     def label(self) -> str:
-        """Its name, or else who plays whom."""
+        """Its name, or else who plays whom. In a crowd, equal agents are counted."""
         labels = [agent.label for agent in self.agents]
-        is_self_play = len({agent.name for agent in self.agents}) == 1
-        return self.name or " vs ".join(labels[:1] if is_self_play else labels)
+        if len({agent.name for agent in self.agents}) == 1:
+            labels = labels[:1]
+        elif len(labels) > _MOST_SPELLED_OUT:
+            labels = [
+                f"{count} x {label}" if count > 1 else label for label, count in Counter(labels).items()
+            ]
+        return self.name or " vs ".join(labels)
 
 
 def game_entries(games: Any) -> list[GameEntry]:

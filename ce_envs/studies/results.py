@@ -136,9 +136,10 @@ class Sweep(Sequence[Record]):
         if x is None:
             return [self._band_over_time(group, measure, per_round) for group in self._groups(seat)]
         check_choice("measure", measure, self.measures)
-        fixed = "game", "lineup", "agent", "opponent", "seed", "seat", "error", *MEASURES
-        check_choice("option", x, [name for name in self._rows[0] if name not in fixed])
-        groups = [group for group in self._groups(seat) if self._rows[group[0]][x] is not None]
+        fixed = "game", "lineup", "agent", "opponent", "seed", "seat", "rounds", "error", *MEASURES
+        options = [name for name in self._rows[0] if name in self._varied or name not in fixed]
+        check_choice("option", x, options)
+        groups = [group for group in self._groups(seat) if self._has_option(group[0], x)]
 
         def line_of(group: list[int]) -> Hashable:
             return self._names(group[0], without=x), self._rows[group[0]]["seat"]
@@ -152,6 +153,12 @@ class Sweep(Sequence[Record]):
         if not lines:
             raise InputError(f"no agent here has just one result for each value of {x}")
         return [self._band_over_option(line, measure, x, per_round) for line in lines]
+
+    def _has_option(self, index: int, option: str) -> bool:
+        """A cell of `None` may be a value, as in `eta=None`, or may say that the option does not apply."""
+        row, setting = self._rows[index], f"{_own_name(option)}=None"
+        is_named = any(setting in re.split("[:, ]", row[name]) for name in ("game", "lineup", "agent"))
+        return row[option] is not None or option in self._varied or is_named
 
     def _band_over_time(self, group: list[int], measure: str, per_round: bool) -> Band:
         curves = [curve for index in group if (curve := self._curves[index])]
@@ -173,7 +180,7 @@ class Sweep(Sequence[Record]):
             return row[measure] / row["rounds"] if per_round and is_total else row[measure]
 
         points = [(self._rows[group[0]][x], self._estimate(group, final)) for group in groups]
-        if not any(isinstance(value, str) for value, _ in points):
+        if not any(isinstance(value, str | None) for value, _ in points):
             points.sort(key=lambda point: point[0])
         values, estimates = zip(*points, strict=True)
         return Band(*self._names(groups[0][0], without=x), list(values), *np.transpose(estimates))
@@ -257,9 +264,13 @@ def _grouped(items: Iterable[Any], key: Callable[[Any], Hashable]) -> list[list[
     return list(groups.values())
 
 
+def _own_name(column: str) -> str:
+    return column.removeprefix("agent_").removeprefix("game_")
+
+
 def _without(option: str | None, label: str) -> str:
     """A label such as `mwu:eta=0.1,initial=random vs omwu:eta=0.1`, less one option."""
     if option is None:
         return label
-    setting = rf"{re.escape(option.removeprefix('agent_').removeprefix('game_'))}=(?:\[[^\]]*\]|[^, ]+)"
+    setting = rf"{re.escape(_own_name(option))}=(?:\[[^\]]*\]|[^, ]+)"
     return re.sub(rf"(?<=:){setting},|[:,]{setting}", "", label)

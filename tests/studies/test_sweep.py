@@ -220,3 +220,27 @@ def test_a_dask_cluster_gives_the_same_rows_and_takes_built_in_agents_in_batches
     here = study()
     assert tasks == 1 and list(there) == list(here) and there.curves == here.curves
     assert list(ce_envs.load_study(tmp_path)) == list(here)
+
+
+def test_a_crowds_line_up_is_counted_and_no_two_share_a_name():
+    lineups = [["uniform", *["omwu"] * 39], [*["omwu"] * 39, "uniform"], ["omwu", "uniform"] * 20]
+    result = ce_envs.sweep("congestion:players=40,actions=5", [*lineups, ["omwu", "uniform"] * 20], 3, 1)
+    assert [row["lineup"] for row in result[::40]] == [
+        *["uniform vs 39 x omwu", "39 x omwu vs uniform"],
+        *["20 x omwu vs 20 x uniform", "20 x omwu vs 20 x uniform (2)"],
+    ]
+
+
+def test_values_of_a_grid_that_print_alike_are_not_averaged_together():
+    signals = [np.diag(np.eye(15)[action]) for action in (13, 14)]
+    result = ce_envs.sweep("random:actions=15", "uniform", 3, 1, grid={"signal": signals})
+    assert len(result.summary()) == 2
+
+
+def test_a_value_of_none_is_drawn_too_and_the_rounds_only_if_they_vary():
+    result = ce_envs.sweep(FAMILY, ["omwu", "uniform"], 9, 2, grid={"eta": [None, 0.1, 10]})
+    (band,) = result.bands(x="eta")
+    assert band.x == [None, 0.1, 10] and band.mean[0] == result.summary()[0]["swap_regret"]
+    assert list(result.plot(x="eta").axes[0].lines[0].get_xdata()) == ["None", "0.1", "10"]
+    with pytest.raises(ce_envs.InputError, match="unknown option 'rounds'"):
+        result.bands(x="rounds")
