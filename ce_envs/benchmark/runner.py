@@ -48,7 +48,7 @@ def evaluate(
     Args:
         agent: A name or `module:attribute`, which may end in options; an `AgentSpec`, a factory or a
             `TrainingLoop`; a Stable-Baselines3 model, or the path of a saved one.
-        suite: `"quick"`, `"standard"`, `"tune"`, `"long"`, `"text"`, or a `Suite`, such as your own.
+        suite: `"quick"`, `"standard"`, `"tune"`, `"long"`, `"text"`, `"crowd"`, or a `Suite`.
         track: The feedback that the agent gets: `"full"`, `"actions"` or `"bandit"`.
         out: A folder for the records. Equal results stay one entry there, and others start a new one.
         name: What the leaderboard calls the agent.

@@ -14,6 +14,7 @@ from ce_envs.engine.tasks import Setting, Task, Tasks
 from ce_envs.envs.seat import RepeatedGameEnv
 from ce_envs.envs.seat_vector import RepeatedGameVectorEnv
 from ce_envs.errors import InputError, check_choice
+from ce_envs.games import CompactGame
 from ce_envs.games.random_games import Family
 from ce_envs.games.shuffling import normalised_and_shuffled
 
@@ -29,6 +30,11 @@ class _Generator:
         seats = range(len(scenario.num_actions))
         given: Any = scenario.opponents
         self.family = Family(scenario.game)
+        if isinstance(self.family.example, CompactGame):
+            raise InputError(
+                f"the scenario {scenario.name!r} has a game without a table, which Suite-v0 cannot pad: "
+                "train on its games in ce_envs/RepeatedGame-v0"
+            )
         self.opponents = dict(zip([seat for seat in seats if seat != scenario.seat], given, strict=True))
         self.setting = Setting(scenario.seat, scenario.noise, scenario.continuation, scenario.horizon)
         self.shuffle = scenario.num_actions, tuple(seats if scenario.shuffle_opponents else [scenario.seat])

@@ -2,10 +2,14 @@
 
 from dataclasses import replace
 
+import gymnasium
 import numpy as np
+import pytest
 
 import ce_envs
 from ce_envs import games
+from ce_envs.benchmark.leaderboard import glossary
+from ce_envs.benchmark.suites import SUITES, VERSION
 
 
 def test_every_scenario_has_20_to_200_players_and_no_table():
@@ -31,3 +35,13 @@ def test_your_own_suite_takes_a_game_without_a_table():
     assert results.complete
     (own,) = [record for record in results.records if record["kind"] == "self_play"]
     assert own["ce_distance"] is None and 0 < own["welfare"] < 40
+
+
+def test_every_built_in_suite_has_its_words_on_the_page():
+    described = {glossary.describe_suite({"suite": name, "suite_version": VERSION}) for name in SUITES}
+    assert len(described) == len(SUITES)
+
+
+def test_the_training_environment_names_the_scenario_that_it_cannot_pad():
+    with pytest.raises(ce_envs.InputError, match="'congestion_20/hedges' has a game without a table"):
+        gymnasium.make("ce_envs/Suite-v0", suite="crowd")

@@ -26,6 +26,7 @@ _SUITES = {
     "tune": "The suite on which to choose settings and to train.",
     "long": "Long runs, which show how regret grows.",
     "text": "A few short runs, for language models and other agents that pay for each move.",
+    "crowd": "One agent among 20 to 200 learners, in games that are too large for a table.",
 }
 
 
