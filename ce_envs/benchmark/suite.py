@@ -14,10 +14,11 @@ from ce_envs.agents.registry import as_factory
 from ce_envs.engine.options import Options
 from ce_envs.errors import InputError, check_choice, check_integer
 from ce_envs.games.changing import Playable, PlayableLike, as_playable
+from ce_envs.games.random_games import Family
 from ce_envs.match.match import MAX_ROUNDS
 from ce_envs.runs.code_digest import code_digest
 from ce_envs.runs.identity import built_in_digest, game_identity, short_digest
-from ce_envs.runs.match import draw_game, is_built_in_game, is_catalogue_name
+from ce_envs.runs.match import is_built_in_game, is_catalogue_name
 
 CLASSES = ("self_play", "oblivious", "learning", "adversarial", "reactive")
 REGRET_CLASSES = CLASSES[:-1]
@@ -116,7 +117,7 @@ class Scenario:
 
     def draw_game(self, seed: int) -> Playable:
         """The game, drawn with this seed if it is a random family."""
-        return draw_game(self.game, seed)
+        return Family(self.game).draw(seed)
 
     def _identity(self) -> tuple[object, ...]:
         """A setting at its default is left out, so that a new one changes no stored digest."""

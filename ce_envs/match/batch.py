@@ -50,7 +50,7 @@ def play_batch(
     if isinstance(games, str | Game):
         raise InputError("play_batch takes a list of games; for one game, use play")
     batch = _Batch([as_playable(game) for game in games], agents, rounds, feedback, seed, options)
-    threads = _cores() if workers is None else check_integer("workers", workers, 1)
+    threads = usable_cores() if workers is None else check_integer("workers", workers, 1)
     jobs = batch.jobs(threads)
     # Agents in Python gain nothing from threads, and may share global generators.
     if threads == 1 or not batch.compiled:
@@ -67,8 +67,9 @@ def play_batch(
     return batch.reports
 
 
-def _cores() -> int:
-    from joblib import cpu_count  # Slow to import. It knows of a container's quota.
+def usable_cores() -> int:
+    """How many cores this process may use, within any container's quota."""
+    from joblib import cpu_count  # Slow to import.
 
     return int(cpu_count())
 

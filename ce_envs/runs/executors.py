@@ -10,6 +10,7 @@ from threading import Event
 from typing import Any, NamedTuple
 
 from ce_envs.errors import InputError, StateError, check_integer, check_number
+from ce_envs.match.batch import usable_cores
 from ce_envs.progress import notify
 from ce_envs.runs import guardian
 from ce_envs.runs.cluster import Cluster, connect
@@ -78,7 +79,7 @@ class Pool:
     @property
     def size(self) -> int:
         """How many calls it plays at once, as far as it can tell."""
-        return self._threads or (self._cluster and self._cluster.threads()) or _cores()
+        return self._threads or (self._cluster and self._cluster.threads()) or usable_cores()
 
     def outcomes(self, calls: Sequence[Call | LocalCall]) -> Generator[tuple[int, Record], None, None]:
         """Each call's index and outcome, as it finishes. A run that is lost comes back as a failure."""
@@ -155,12 +156,6 @@ class Pool:
                     break
 
 
-def _cores() -> int:
-    import joblib  # Slow to import. Unlike `os`, it knows a container's quota.
-
-    return int(joblib.cpu_count())
-
-
 @contextmanager
 def open_pool(
     workers: int | None = None,
@@ -186,7 +181,7 @@ def open_pool(
         if scheduler is not None:
             executor = stack.enter_context(connect(scheduler))
         elif executor is None:
-            threads = _cores() if workers is None else check_integer("workers", workers, 1, 4096)
+            threads = usable_cores() if workers is None else check_integer("workers", workers, 1, 4096)
             executor = stack.enter_context(concurrent.futures.ThreadPoolExecutor(threads))
         pool = Pool(executor, time_limit, threads)
         stack.callback(pool.close)

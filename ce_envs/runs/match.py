@@ -66,7 +66,7 @@ class MatchSpec:
 
     def played_game(self) -> Playable:
         """The game as the agents meet it: drawn, normalised and shuffled."""
-        return as_played(draw_game(self.game, self.game_seed), self.normalised, self.orders)
+        return as_played(Family(self.game).draw(self.game_seed), self.normalised, self.orders)
 
     def engine_options(self, game: Playable) -> Options:
         """The engine's options for the played game, checked."""
@@ -108,8 +108,3 @@ def is_catalogue_name(game: object) -> bool:
 def is_built_in_game(game: object) -> bool:
     """Whether this is a name or a game of one of our own classes, and so holds none of the user's code."""
     return isinstance(game, str) or type(game).__module__.startswith("ce_envs.")
-
-
-def draw_game(game: PlayableLike, seed: int) -> Playable:
-    """The game, drawn with this seed if it names a random family and no seed of its own."""
-    return Family(game).draw(seed)
