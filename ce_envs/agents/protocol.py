@@ -41,6 +41,8 @@ class ObservationLayout(NamedTuple):
     """Whether the real game may have fewer actions than `action_counts`."""
     suite: str | None = None
     """The suite that the games are drawn from."""
+    neighbours: bool = False
+    """Whether the `loads` are the moves of a seat's neighbours, each as wide as the largest player's."""
 
     def space(self, width: int) -> Space[Any]:
         """The space of such observations, which have `width` entries."""

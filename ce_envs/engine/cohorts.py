@@ -62,7 +62,7 @@ class Cohorts(Lanes):
         self.action_masks = np.ones((lanes, options.players, options.pad_to), np.int8)
         self._by_kind: dict[Hashable, list[_Cohort]] = {}
         self._places: list[Any] = [None] * lanes
-        """For each lane that has started, its cohort and its slot there."""
+        """For each lane, its cohort and its slot there; or `None` while it has yet to get a place."""
         self._arriving: dict[int, Task | None] = dict.fromkeys(range(lanes))
         """The lanes that have a new game, and so need a new place."""
         self.check(games)
@@ -117,13 +117,21 @@ class Cohorts(Lanes):
 
     def _move(self, lanes: list[int]) -> None:
         """Give those lanes places that suit their new games."""
-        left, by_kind = defaultdict(list), defaultdict(list)
+        left = self._slots_of(lanes)
+        for cohort, slots in left.items():
+            cohort.lanes[slots] = IDLE
+            cohort.free += slots.tolist()
+        try:
+            self._place(lanes)
+        finally:
+            for cohort, slots in left.items():
+                cohort.engine.dismiss(slots[cohort.lanes[slots] == IDLE].tolist())
+
+    def _place(self, lanes: list[int]) -> None:
+        """Admit each of those lanes to a cohort of its game's kind, or else to a new one."""
+        by_kind = defaultdict(list)
         for lane in lanes:
-            if self._places[lane]:
-                cohort, slot = self._places[lane]
-                cohort.lanes[slot] = IDLE
-                cohort.free.append(slot)
-                left[cohort].append(slot)
+            self._places[lane] = None
             game, task = self.games[lane], self._arriving[lane]
             # A changing game needs an engine to itself.
             by_kind[game.num_actions if isinstance(game, Game) else game, task and task.setting].append(lane)
@@ -132,17 +140,15 @@ class Cohorts(Lanes):
                 waiting = self._admit(cohort, waiting)
             if waiting:
                 self._admit(self._new_cohort(kind, self.games[waiting[0]], kind[1], len(waiting)), waiting)
-        for cohort, slots in left.items():
-            cohort.engine.dismiss([slot for slot in slots if cohort.lanes[slot] == IDLE])
 
     def _admit(self, cohort: _Cohort, waiting: list[int]) -> list[int]:
         """Fill the cohort's free slots from those lanes, and return the rest."""
         cohort.free.sort()
         engine, count = cohort.engine, min(len(waiting), len(cohort.free))
-        lanes, slots, cohort.free = waiting[:count], cohort.free[:count], cohort.free[count:]
+        lanes, slots = waiting[:count], cohort.free[:count]
         if lanes:
             engine.load([self.games[lane] for lane in lanes], np.array(slots))
-            cohort.lanes[slots] = lanes
+            cohort.lanes[slots], cohort.free = lanes, cohort.free[count:]
             for seat, own_seat in zip(self.options.outside, engine.options.outside, strict=True):
                 self.action_masks[lanes, seat] = engine.options.action_masks[own_seat]
         for lane, slot in zip(lanes, slots, strict=True):
@@ -172,8 +178,9 @@ class Cohorts(Lanes):
     def _slots_of(self, lanes: list[int]) -> dict[_Cohort, Ints]:
         slots = defaultdict(list)
         for lane in lanes:
-            cohort, slot = self._places[lane]
-            slots[cohort].append(slot)
+            if self._places[lane]:
+                cohort, slot = self._places[lane]
+                slots[cohort].append(slot)
         return {cohort: np.sort(own) for cohort, own in slots.items()}
 
     def _make_step(self) -> Callable[[], int]:
@@ -190,7 +197,7 @@ class Cohorts(Lanes):
                 engine.ask_callers()
             time = play()
             for engine in with_callers:
-                for caller in engine.seating.callers:
+                for caller in engine.seating.awake:
                     caller.tell()
             return time
 

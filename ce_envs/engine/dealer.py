@@ -13,9 +13,10 @@ from ce_envs.engine.engine import Engine
 from ce_envs.engine.lanes import Lanes, LineUp
 from ce_envs.engine.options import Options
 from ce_envs.engine.seating import as_sources
+from ce_envs.engine.tables import check_can_share_batch
 from ce_envs.engine.tasks import Tasks
 from ce_envs.errors import InputError, check_integer
-from ce_envs.games.changing import FOREVER, Playable, PlayableLike, as_playables
+from ce_envs.games.changing import FOREVER, ChangingGame, Playable, PlayableLike, as_playables, compact_form
 from ce_envs.games.random_games import RandomGames
 
 Opponents: TypeAlias = AgentLike | Sequence[AgentLike]
@@ -48,15 +49,27 @@ def examples(games: Games) -> list[Playable]:
 
 
 def padded_shape(games: Games, options: dict[str, Any]) -> tuple[int, ...] | None:
-    """The shape that all these games are shown as, if they may differ in shape and there is `pad_to`."""
-    shapes = {game.num_actions for game in examples(games)}
-    unforeseen = isinstance(games, RandomGames) and games.function and options.get("signal") is None
-    if options.get("pad_to") is None or not (len(shapes) > 1 or unforeseen or isinstance(games, Tasks)):
+    """The shape that all these games are shown as, if they need several engines and there is `pad_to`."""
+    if options.get("pad_to") is None:
         return None
-    if options.get("signal") is not None:
+    shapes, has_signal = {game.num_actions for game in examples(games)}, options.get("signal") is not None
+    if len(shapes) == 1 and (has_signal or not _may_need_several_engines(games)):
+        return None
+    if has_signal:
         raise InputError("a signal is over the profiles of one shape, so the games must all have that shape")
     players = games.players if isinstance(games, Tasks) else max(map(len, shapes))
     return (check_integer("pad_to", options["pad_to"], max(map(max, shapes))),) * players
+
+
+def _may_need_several_engines(games: Games) -> bool:
+    """Even though their examples have one shape. Games without tables always share one engine."""
+    if isinstance(games, Tasks):
+        return True
+    known = examples(games)
+    if all(compact_form(game) is not None for game in known):
+        return False
+    is_unforeseen = isinstance(games, RandomGames) and games.function is not None
+    return is_unforeseen or (len(known) > 1 and any(isinstance(game, ChangingGame) for game in known))
 
 
 class Dealer:
@@ -85,6 +98,8 @@ class Dealer:
         self._line_ups = {0: {} if self._tasks else self._line_up(opponents)}
         self._line_up_of = np.zeros(copies, np.int64)
         self._episodes_left = np.zeros(copies, np.int64)
+        if not padded:  # Before a game without a table could be made into one, for the others' sake.
+            options.check_shapes(examples(games))
         first_games = games if isinstance(games, list) else games.examples[:1]
         self.engine: Lanes = (Cohorts if padded else Engine)(options, first_games, copies)
         self._random_games: dict[int, RandomGames] = {}
@@ -125,6 +140,8 @@ class Dealer:
         """Give those copies a `RandomGames`, or their own games out of a list."""
         if isinstance(games, RandomGames):
             self.engine.check(games.examples)
+            if isinstance(self.engine, Engine) and self.engine.lanes > 1 and self._options.loads is None:
+                check_can_share_batch(games.examples)  # Now, and not when some later reset draws them.
             self._random_games.update(dict.fromkeys(copies.tolist(), games))
             return
         self.engine.load(games if len(games) == 1 else [games[copy] for copy in copies.tolist()], copies)

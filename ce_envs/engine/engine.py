@@ -23,7 +23,6 @@ from ce_envs.engine.trace import KeepTrace
 from ce_envs.engine.tracking import Tracker
 from ce_envs.errors import InputError, StateError
 from ce_envs.games.changing import Playable
-from ce_envs.games.limits import crowd_text, fits_table
 from ce_envs.metrics.report import Recording, Report, Snapshot
 
 
@@ -58,19 +57,19 @@ class Engine(Lanes):
         return self._order.round(self.seating, self.tracker, self.trace)
 
     def _make_step(self) -> Callable[[], int]:
-        play, callers = self.round.player(), self.seating.callers
-        if not callers:
+        play, seating = self.round.player(), self.seating
+        if not seating.callers:
             return play
         outside = bool(self.options.outside)
 
         def step_with_callers() -> int:
             if outside:
                 self.check_outside_moves()  # An agent must not be asked about a round that is not played.
-            for caller in callers:
+            for caller in seating.awake:
                 caller.ask()
             time = play()
             if time != REFUSED:
-                for caller in callers:
+                for caller in seating.awake:
                     caller.tell()
             return time
 
@@ -78,7 +77,7 @@ class Engine(Lanes):
 
     def ask_callers(self) -> None:
         """Put in the moves of the agents in Python, and raise if one is not valid."""
-        for caller in self.seating.callers:
+        for caller in self.seating.awake:
             caller.ask()
         for check in self.round.checks:
             check.execute()
@@ -100,20 +99,14 @@ class Engine(Lanes):
 
     def check(self, games: Sequence[Playable]) -> None:
         """Raise unless all of these games have the engine's shape."""
-        for game in games:
-            if game.num_actions != self.options.action_counts:
-                both = self.options.action_counts, game.num_actions
-                shapes = " and ".join(str(each) if fits_table(each) else crowd_text(each) for each in both)
-                hint = "to mix shapes, make the environment with a list of games or RandomGames, and pad_to"
-                hint = f"; {hint}" if self.options.loads is None else ""
-                raise InputError(f"the games must have one shape, got {shapes}{hint}")
+        self.options.check_shapes(games)
         if (room := self.options.loads) is not None:
             needed = loads_shown(games, self.options.pad_to)
             if needed is None or needed > room:
                 found = "is a table" if needed is None else f"needs {needed:,}"
                 raise InputError(
                     f"these observations have room for {room:,} loads, but the new game {found}: "
-                    "make the environment with all of its games, in a list or in RandomGames"
+                    "make the environment with all of its games in a list, or with pad_to for more room"
                 )
 
     def _use(self, games: Sequence[Playable]) -> None:

@@ -123,7 +123,13 @@ class Episodes:
         keys = self.seeding.next_keys(self.engine.state.keys, copies, seeds)
         if seeds:
             self.dealer.end_trials([copy for copy in copies.tolist() if seeds[copy] is not None])
-        self.dealer.start(copies, keys, self._max_cycles)
+        try:
+            self.dealer.start(copies, keys, self._max_cycles)
+        except BaseException:
+            self.engine.abandon(copies, keys)
+            raise
+        if self.engine.unready:
+            self.engine.unready.difference_update(copies.tolist())
         self._find_next_end()
 
     def put_move(self, seat: int, move: object) -> None:
@@ -176,6 +182,8 @@ class Episodes:
 
     def keep_reports(self, copies: Ints) -> None:
         """Put the reports of those copies into `last_reports`, unless they have played nothing."""
+        if self.engine.unready:  # Such a copy may have its new game already, and still its old sums.
+            copies = np.setdiff1d(copies, list(self.engine.unready))
         if len(played := self.engine.have_played(copies)):
             for copy, report in zip(played.tolist(), self.engine.reports(played), strict=True):
                 self.last_reports[copy] = report

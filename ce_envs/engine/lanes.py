@@ -15,6 +15,7 @@ from ce_envs.compiled import Program
 from ce_envs.engine.moves import Moves, outside_stages
 from ce_envs.engine.options import Options
 from ce_envs.engine.state import Arrays, Outcome, Parameters, State
+from ce_envs.errors import StateError
 from ce_envs.games.changing import FOREVER, Playable
 from ce_envs.metrics.report import Report
 
@@ -30,6 +31,7 @@ class Lanes(ABC):
         lengths: For each lane, after how many rounds chance ends its episode.
         action_masks: [lane, seat, action]: 1 for each of the actions shown that the seat really has.
         measures: [measure, seat, lane]: the outside seats' `MEASURES`, once regret is tracked.
+        unready: The lanes whose last start failed half-way. While there are any, no round is played.
     """
 
     games: list[Playable]
@@ -41,11 +43,20 @@ class Lanes(ABC):
         self.parameters, self.state, self.outcome = self.arrays = _allocate(options, lanes)
         self.moves = Moves(options, lanes)
         self.lengths = np.full(lanes, FOREVER)
+        self.unready: set[int] = set()
 
     @cached_property
     def step(self) -> Callable[[], int]:
         """Plays a round and returns the time; or `REFUSED`, and then `moves.refuse()` says why."""
+        if self.unready:
+            raise StateError("the last reset failed, so no episode is running: call reset() again")
         return self._make_step()
+
+    def abandon(self, lanes: Ints, keys: Ints) -> None:
+        """Note that those lanes could not start the episodes with those keys. Their next ones follow on."""
+        self.unready.update(lanes.tolist())
+        self.state.keys[lanes] = keys
+        self._rewire()
 
     @abstractmethod
     def _make_step(self) -> Callable[[], int]: ...

@@ -59,6 +59,7 @@ class Moves(Struct):
     def forget(self) -> None:
         """Replace all moves by valid ones, so that the next refusal is about a new move."""
         self.refusal[:] = self.actions[:] = self.weights[:] = 0
+        self.weights[..., 0] = 1  # A paused agent is not asked again, and its probabilities must sum to 1.
 
     def refuse(self) -> InputError:
         """The error for the move that a check has refused. All moves are forgotten."""

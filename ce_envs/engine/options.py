@@ -8,14 +8,14 @@ from typing import Any
 
 import numpy as np
 from gymnasium.spaces import Box, Discrete, Space
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from ce_envs.agents.protocol import FEEDBACK_LEVELS, ObservationLayout
 from ce_envs.arrays import as_distribution
 from ce_envs.engine.crowd_observations import loads_shown
 from ce_envs.engine.observations import observation_size
 from ce_envs.errors import InputError, check_choice, check_integer, check_number
-from ce_envs.games.changing import Playable
+from ce_envs.games.changing import Playable, compact_form
 from ce_envs.games.limits import crowd_text, fits_table
 
 MAX_HISTORY = 10_000
@@ -46,6 +46,7 @@ class Options:
 
     Attributes:
         loads: How many entries of a frame are for loads; or `None` if the games are played as tables.
+        sees_neighbours: Whether those entries hold the moves of a seat's neighbours.
     """
 
     def __init__(
@@ -108,9 +109,14 @@ class Options:
         self._padded_counts = (self.pad_to,) * self.shown_players
         self.shown_counts = [self.counts_seen_from(seat)[seat] for seat in range(self.players)]
         """For each seat, the length of its weights and payoff vectors."""
-        self.action_masks = (np.arange(max(self.shown_counts)) < np.c_[list(action_counts)]).astype(np.int8)
-        """[seat, action]: 1 for each action that the seat really has."""
         self.loads: int | None = None
+        self.sees_neighbours = False
+
+    @cached_property
+    def action_masks(self) -> NDArray[np.int8]:
+        """[seat, action]: 1 for each action that the seat really has."""
+        counts = np.array(self.action_counts)[:, None]
+        return (np.arange(max(self.shown_counts)) < counts).astype(np.int8)
 
     @cached_property
     def widths(self) -> list[int]:
@@ -127,8 +133,21 @@ class Options:
             return self
         fitted = copy.copy(self)
         fitted.loads = loads
+        fitted.sees_neighbours = loads is not None and all(
+            compact_form(game).neighbours is not None for game in games
+        )
         vars(fitted).pop("widths", None)
         return fitted
+
+    def check_shapes(self, games: Sequence[Playable]) -> None:
+        """Raise unless all of these games have our `action_counts`."""
+        for game in games:
+            if game.num_actions != self.action_counts:
+                both = self.action_counts, game.num_actions
+                shapes = " and ".join(str(each) if fits_table(each) else crowd_text(each) for each in both)
+                hint = "to mix shapes, make the environment with a list of games or RandomGames, and pad_to"
+                hint = f"; {hint}" if self.loads is None and all(map(fits_table, both)) else ""
+                raise InputError(f"the games must have one shape, got {shapes}{hint}")
 
     def for_game(self, action_counts: tuple[int, ...], outside: Sequence[int], **changes: Any) -> "Options":
         """Options under which those seats of a smaller game are shown what our outside seats are."""
@@ -171,6 +190,7 @@ class Options:
             padded=padded,
             suite=self.suite,
             loads=self.loads,
+            neighbours=self.sees_neighbours,
         )
 
     def observation_space(self, seat: int) -> Space[Any]:

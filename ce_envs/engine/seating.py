@@ -119,21 +119,28 @@ class Seating:
         agents: The agents that play in place, by (seat, lane).
         groups: The rules that play.
         callers: The agents that are asked in Python.
+        awake: Those of them that are not `paused`.
+        acting: The seats whose action, and not their strategy, is what an adversary sees.
     """
 
     def __init__(self, options: Options, arrays: Arrays, moves: Moves, in_place: bool) -> None:
         self._options, self._arrays, self._moves, self._in_place = options, arrays, moves, in_place
-        self._acting = options.outside if options.realised else []
+        self.acting = options.outside if options.realised else []
         self.make_seat = SeatMaker(options)
         self.agents: dict[tuple[int, int], Agent] = {}
         self.groups: list[Group] = []
         self.callers: list[Caller] = []
+        self.awake: list[Caller] = []
         self.crowd = Crowd()
         self._unmade: dict[int, tuple[AgentLike, SeatOf]] = {}
         self._last_actions = None if options.loads is None else LastActions(arrays)
         self._players: dict[tuple[int, int], SeatGroup | Caller] = {}
         self._shared: dict[tuple[Any, ...], SeatGroup] = {}
         self._patterns: dict[tuple[Any, ...], tuple[Any, Rule | None]] = {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Patterns are kept by their factories' ids, which a copy's factories could have in another order."""
+        return {**vars(self), "_patterns": {}}
 
     def fill(
         self, line_ups: LineUp | Sequence[LineUp], lanes: Ints, games: Sequence[Playable], rounds: int
@@ -199,12 +206,11 @@ class Seating:
         resting[lanes] = True  # The spare last entry is for `IDLE`.
         places = [(group.rule.state, resting[group.lanes]) for group in self.groups]
         saved = [(array, which, array[..., which]) for array, which in [*places, (strategies, lanes)]]
-        everyone = self.callers[:]
-        self.callers[:] = [caller for caller in everyone if not resting[caller.lane]]
+        self.awake = [caller for caller in self.callers if not resting[caller.lane]]
         try:
             yield
         finally:
-            self.callers[:] = everyone
+            self.awake = self.callers
             for array, which, values in saved:
                 array[..., which] = values
 
@@ -270,7 +276,7 @@ class Seating:
     ) -> None:
         key = seat, pattern.layout
         if (group := self._shared.get(key)) is None:
-            group = self._shared[key] = SeatGroup(seat, pattern, acting=self._acting)
+            group = self._shared[key] = SeatGroup(seat, pattern, acting=self.acting)
         columns = group.admit(pattern, lanes, self._arrays.state.lanes)
         if fresh:
             group.rule.start(columns, lambda column: seat_of(group.lanes.item(column)))
@@ -288,7 +294,7 @@ class Seating:
                 )
                 self._players[seat.index, lane] = caller
             else:
-                group = self._players[seat.index, lane] = SeatGroup(seat.index, rule, [lane], self._acting)
+                group = self._players[seat.index, lane] = SeatGroup(seat.index, rule, [lane], self.acting)
                 group.inform(np.zeros(1, np.int64), games, self._arrays)
 
     def _gather_into_crowd(self) -> None:
@@ -305,7 +311,7 @@ class Seating:
 
     def _list_players(self) -> None:
         players = [self._players[place] for place in sorted(self._players)]
-        self.callers = [player for player in players if isinstance(player, Caller)]
+        self.awake = self.callers = [player for player in players if isinstance(player, Caller)]
         shared = [*self._shared.values(), *self.crowd.groups]
         self.groups = [group for group in shared if not group.is_idle]
         self.groups += [player for player in players if isinstance(player, Group)]

@@ -154,6 +154,12 @@ def _stacked(games: Sequence[Game]) -> tuple[Floats, Floats]:
     return tables, ranges
 
 
+def check_can_share_batch(games: Sequence[Playable]) -> None:
+    """Raise if these tables cannot be played side by side in one engine."""
+    if len(games) > 1 and any(isinstance(game, ChangingGame) for game in games):
+        raise InputError("a changing game cannot share a batch with other games, unless there is pad_to")
+
+
 class TablePayoffs(Payoffs):
     """One game for all lanes, or one for each."""
 
@@ -163,8 +169,7 @@ class TablePayoffs(Payoffs):
         """With `strategies`, `against_strategies` will be asked for."""
         self._arrays = arrays
         self._changing = games[0] if isinstance(games[0], ChangingGame) else None
-        if len(games) > 1 and any(isinstance(game, ChangingGame) for game in games):
-            raise InputError("a changing game cannot share a batch with other games")
+        check_can_share_batch(games)
         lanes, counts = arrays.parameters.lanes, arrays.parameters.action_counts
         players, profiles, count = len(counts), int(counts.prod()), lanes if self._changing else len(games)
         check_memory("these copies of the game", players * profiles * (count + lanes * strategies))

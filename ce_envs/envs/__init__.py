@@ -1,1 +1,1 @@
-"""The PettingZoo, Gymnasium and vector environments, all on the one set of rules in `core`."""
+"""The PettingZoo, Gymnasium and vector environments, each a thin view of the engine."""

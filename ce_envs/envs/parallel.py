@@ -124,9 +124,11 @@ class RepeatedGame(EpisodesView, ParallelEnv):  # type: ignore[misc]
     ) -> tuple[dict[str, Floats32], Infos]:
         """Start an episode. `options={"game": ...}` changes the game."""
         self._stepper.wind_clock()
-        self.episodes.reset(seed, options)
-        if options and "game" in options:
-            self._stepper = Stepper(self.episodes, self.possible_agents, self._stepper.time)
+        try:
+            self.episodes.reset(seed, options)
+        finally:  # The game may have changed even if its first episode could not start.
+            if options and "game" in options:
+                self._stepper = Stepper(self.episodes, self.possible_agents, self._stepper.time)
         self.agents, self._plain_until, self._actions = self.possible_agents[:], 0, None
         follows_an_end, self._has_ended = self._has_ended and seed is None, False
         observations, infos = {}, Infos()

@@ -88,7 +88,9 @@ class RepeatedGames(AutoresetEnv):
         if self._table is None:
             return self._played_outputs()
         outcome, rows = self._table.outcome, self._table.profiles
-        infos = {"payoffs": outcome.payoffs.take(rows, 0)} if self.feedback == "full" else {}
+        infos: dict[str, Any] = {"payoffs": outcome.payoffs.take(rows, 0)} if self.feedback == "full" else {}
+        if self.episodes.options.pad_to:
+            infos["action_mask"] = self.episodes.engine.action_masks.copy()
         return outcome.observations.take(rows, 0), outcome.rewards.take(rows, 0), infos
 
     def _outputs_after_restart(self, copies: Any) -> tuple[Floats32, Floats, dict[str, Any]]:

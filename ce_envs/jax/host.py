@@ -7,8 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ce_envs.agents.protocol import AgentLike, is_live
-from ce_envs.agents.registry import as_factory
+from ce_envs.agents.protocol import AgentLike
 from ce_envs.agents.wrappers import Population
 from ce_envs.arrays import Floats, Floats32, Ints
 from ce_envs.compiled import kernel
@@ -16,7 +15,8 @@ from ce_envs.engine.engine import Engine
 from ce_envs.engine.observations import frame_size
 from ce_envs.engine.options import Options
 from ce_envs.engine.outcome_table import OutcomeTable
-from ce_envs.engine.seating import CopiesOf
+from ce_envs.engine.round import REFUSED
+from ce_envs.engine.seating import as_sources
 from ce_envs.errors import InputError, StateError
 from ce_envs.games import Game
 from ce_envs.games.limits import shape_text
@@ -81,10 +81,7 @@ class HostOpponents:
         self, game: Game, agents: Mapping[int, AgentLike], rounds: int, history: int, declared: bool
     ) -> None:
         self._game, self._rounds, self._declared = game, rounds, declared
-        self._factories = {
-            seat: CopiesOf(agent) if is_live(agent) else as_factory(agent)  # type: ignore[arg-type]
-            for seat, agent in agents.items()
-        }
+        self._factories = dict(zip(agents, as_sources(list(agents.values()), copies=True), strict=True))
         outside = [seat for seat in range(game.num_players) if seat not in agents]
         feedback = ["bandit" if seat in outside else "full" for seat in range(game.num_players)]
         self._options = Options(game.num_actions, feedback=feedback, history=history, outside=outside)
@@ -112,7 +109,7 @@ class HostOpponents:
         engine = Engine(self._options, [self._game], copies)
         engine.state.keys[:] = -1  # No episode has this key.
         if self._declared:
-            engine.seating._acting = []  # Adversaries then see the strategies, and not the actions.
+            engine.seating.acting = []  # Adversaries then see the strategies, and not the actions.
         return engine
 
     def play(
@@ -135,7 +132,7 @@ class HostOpponents:
             engine.moves.actions[:] = actions
             if self._declared:
                 engine.state.strategies[outside] = strategies[:, outside].transpose(1, 2, 0)
-            if engine.step() < 0:
+            if engine.step() == REFUSED:
                 raise engine.moves.refuse()
             actions[:] = engine.outcome.actions
             if self._declared:

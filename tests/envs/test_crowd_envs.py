@@ -137,3 +137,15 @@ def test_memory_is_linear_in_the_players(job):
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     assert peaks[1] < 5.5 * peaks[0]
+
+
+def test_padding_makes_room_for_the_loads_of_games_that_a_function_draws():
+    def draw(generator):
+        roads = generator.integers(2, 5)
+        return games.routing_game([[[0], list(range(1, roads))]] * 3, np.ones(3), [[0, 1]] * roads)
+
+    env, seen = ce_envs.parallel_env(ce_envs.RandomGames(draw), pad_to=4), set()
+    for seed in range(8):
+        env.reset(seed=seed)
+        seen.add(env.step(dict.fromkeys(env.agents, 1))[1]["player_0"])
+    assert seen == {-3, -6, -9}

@@ -274,6 +274,7 @@ def test_the_checkers_pass(mode):
         (lambda: ce_envs.vector_env("chicken", opponent_episodes=2), "every seat is yours"),
         (lambda: ce_envs.parallel_env(["chicken", "random:actions=2x2x2"], pad_to=2), "must have 3 players"),
         (lambda: ce_envs.play(SIZES, "omwu", 1), r"games.draw\(seed\)"),
+        (lambda: gymnasium.make(ID, game=["el_farol:players=50", "chicken"]), "must have one shape"),
         (lambda: RandomGames([]), "at least one game"),
         (lambda: RandomGames(["chiken"]), "did you mean 'chicken'"),
     ],

@@ -19,7 +19,7 @@ class Entry(NamedTuple):
     age: int = 0
     """In a frame, how many rounds ago it was, from 1."""
     player: int = 0
-    """Whose move it is: 0 for the seat's own, and then the others in seat order."""
+    """Whose move it is: 0 for the seat's own, and then the others in seat order. Or which load it is."""
     action: int = 0
 
 
@@ -38,28 +38,37 @@ class View(NamedTuple):
     """Whether a recommendation comes last."""
     loads: int = 0
     """In a game without a table, how many loads are shown in place of the others' actions."""
+    neighbour_actions: int = 0
+    """If those are its neighbours' moves, how many entries each of them takes."""
 
     @classmethod
     def of_layout(cls, layout: ObservationLayout, index: int, actions: int) -> "View":
         """The view from seat `index`, which has that many actions."""
-        others = _without(layout.action_counts or (), index) if layout.loads is None else ()
-        view = cls(actions, others, layout.feedback, layout.history, layout.signal, layout.loads or 0)
-        return view.at(layout.feedback)
+        others = _without(layout.action_counts or (), index)
+        view = cls(actions, others, layout.feedback, layout.history, layout.signal)
+        return view._with_loads_of(layout).at(layout.feedback)
 
     @classmethod
     def of_seat(cls, seat: Seat) -> "View":
         """The view that an agent in this seat is given."""
-        loads = getattr(ObservationLayout.of(seat.observation_space), "loads", None)
-        others = _without(seat.action_counts or (), seat.index) if loads is None else ()
-        view = cls(seat.num_actions, others, seat.feedback, 1, seat.signal, loads or 0).at(seat.feedback)
+        others = _without(seat.action_counts or (), seat.index)
+        view = cls(seat.num_actions, others, seat.feedback, 1, seat.signal)
+        view = view._with_loads_of(ObservationLayout.of(seat.observation_space)).at(seat.feedback)
         history = (flatdim(seat.observation_space) - view._outside_frames) // view._frame_width
         return view._replace(history=history).at(seat.feedback)
+
+    def _with_loads_of(self, layout: ObservationLayout | None) -> "View":
+        """In a game without a table, loads take the place of the others' actions."""
+        if layout is None or layout.loads is None:
+            return self
+        neighbour_actions = max(layout.action_counts or [0]) if layout.neighbours else 0
+        return self._replace(others=(), loads=layout.loads, neighbour_actions=neighbour_actions)
 
     def at(self, feedback: str) -> "View":
         """The same seat's view at this feedback level, which is no higher than its own."""
         shows_others = feedback != "bandit" and self.history > 0
         view = self._replace(feedback=feedback)
-        return view if shows_others else view._replace(others=(), loads=0)
+        return view if shows_others else view._replace(others=(), loads=0, neighbour_actions=0)
 
     @property
     def _payoff_entries(self) -> int:
@@ -74,6 +83,10 @@ class View(NamedTuple):
         return self.actions + 1 + sum(self.others) + self.loads
 
     @property
+    def _load_width(self) -> int:
+        return self.neighbour_actions or 1
+
+    @property
     def width(self) -> int:
         """How many entries an observation has."""
         return max(1, self._outside_frames + self.history * self._frame_width)
@@ -85,18 +98,18 @@ class View(NamedTuple):
             for player, count in enumerate([self.actions, *self.others]):
                 entries += [Entry("move", age, player, action) for action in range(count)]
                 entries += [Entry("reward", age)] * (player == 0)
-            entries += [Entry("load", age, action=place) for place in range(self.loads)]
+            entries += [Entry("load", age, *divmod(place, self._load_width)) for place in range(self.loads)]
         return entries + [Entry("signal", action=action) for action in range(self.actions * self.signal)]
 
     def can_be_made_from(self, offered: "View", padded: bool) -> bool:
         """Whether a match's observations of the `offered` view, at the same level, hold all that this shows.
 
         One frame is enough for any history, as the older ones can be remembered. With padding, the match may
-        have fewer actions and fewer players.
+        have fewer actions and fewer players. It may always have fewer loads or neighbours.
         """
         if (self.signal and not offered.signal) or (self.history and not offered.history):
             return False
-        if self.history and self.loads != offered.loads:
+        if self.history and not self._has_room_for_loads(offered):
             return False
         own, given = (
             (self.actions, *self.others),
@@ -106,6 +119,14 @@ class View(NamedTuple):
             return False
         return all(
             room >= count if padded else room == count for room, count in zip(own, given, strict=False)
+        )
+
+    def _has_room_for_loads(self, offered: "View") -> bool:
+        kinds = {(view.loads > 0, view.neighbour_actions > 0) for view in (self, offered)}
+        return (
+            len(kinds) == 1
+            and offered._load_width <= self._load_width
+            and offered.loads // offered._load_width <= self.loads // self._load_width
         )
 
     def last_round(self, observation: Floats32) -> tuple[Floats32, float, list[Floats32]]:
