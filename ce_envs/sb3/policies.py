@@ -51,6 +51,11 @@ class LearnerPolicy:
             raise InputError(
                 "LearnerPolicy cannot read padded observations: make the environment without pad_to"
             )
+        if layout.loads is not None:
+            raise InputError(
+                "LearnerPolicy cannot read payoffs from the observations of a game without a table: "
+                "play the learner with ce_envs.play"
+            )
         if isinstance(env.action_space, Box) and not (layout.mixed or layout.history):
             raise InputError("in sampled mode LearnerPolicy needs a history, to see which action was drawn")
         self._env, self._space, self._signal = env, space, layout.signal

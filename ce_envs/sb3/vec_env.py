@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from gymnasium.spaces import Space
+from gymnasium.spaces import Space, flatdim
 from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices
 
@@ -50,7 +50,8 @@ class _NativeVecEnv(EpisodesView, VecEnv):
 
     def action_masks(self) -> Bools:
         """[environment, action]: which of the actions shown each really has. `MaskablePPO` calls this."""
-        return self._engine.action_masks[:, self.episodes.seats].reshape(self.num_envs, -1).astype(bool)
+        masks = self._engine.action_masks[:, self.episodes.seats, : flatdim(self.action_space)]
+        return masks.reshape(self.num_envs, -1).astype(bool)
 
     def reset(self) -> Floats32:
         """Start every episode, with the seeds and the options that were set for this reset."""
@@ -58,7 +59,7 @@ class _NativeVecEnv(EpisodesView, VecEnv):
         self._reset_seeds()
         self._reset_options()
         self.episodes.keep_reports(self.episodes.every_copy)
-        for own in {id(each): each for each in options}.values():
+        for own in {id(each): each for each in options if each}.values():
             self.episodes.change(own, np.flatnonzero([each is own for each in options]))
         self.episodes.restart(self.episodes.every_copy, self.episodes.seeding.check(seeds))
         self.reset_infos = self._infos()

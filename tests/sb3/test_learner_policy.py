@@ -82,6 +82,7 @@ def test_stacked_observations_can_be_given_one_at_a_time():
         (lambda: DummyVecEnv([lambda: wrappers.DelayObservation(single(), 1)]), "DelayObservation"),
         (lambda: wrappers.RescaleAction(single(), -1.0, 1.0), "RescaleAction"),
         (lambda: SelfPlayVecEnv("chicken"), "one seat"),
+        (lambda: SeatVecEnv("el_farol:table=false"), "game without a table"),
         (lambda: ce_envs.parallel_env("chicken"), "Gymnasium environment or a VecEnv"),
         (lambda: gymnasium.make("CartPole-v1"), "not ce_envs's own"),
         (

@@ -110,3 +110,7 @@ def test_without_the_extra_the_error_gives_the_command():
         [sys.executable, "-c", code, "play", "chicken", "ppo"], capture_output=True, text=True
     )
     assert done.returncode == 1 and done.stderr.count("\n") == 1 and 'pip install ".[sb3]"' in done.stderr
+
+
+def test_masks_are_as_wide_as_the_action_space_of_the_smaller_seat():
+    assert SeatVecEnv("random:actions=2x3", 4).action_masks().shape == (4, 2)
