@@ -111,7 +111,9 @@ def test_one_bad_match_does_not_take_its_batch_along():
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs SIGINT")
-def test_a_batch_keeps_the_time_limit_and_stops_at_ctrl_c():
+def test_a_batch_keeps_the_time_limit_and_stops_at_ctrl_c(request):
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job ignores it.
+    request.addfinalizer(partial(signal.signal, signal.SIGINT, inherited))
     endless = [replace(MATCHES[0], rounds=10**12)]
     assert "time limit of 0.05 s" in run_matches(endless, time_limit=0.05)[0]["error"]
     threads, started = threading.active_count(), time.monotonic()
