@@ -74,7 +74,14 @@ def search(entry):
     agent, track = entry.split("/")
     study = optuna.create_study(sampler=optuna.samplers.TPESampler(seed=0, n_startup_trials=TRIALS // 2))
     suite, trials = sample_of_tune(), []
-    for _ in range(TRIALS):
+    for number in range(1, TRIALS + 1):
+        # A discount stays only if it beats the same settings without one.
+        if (
+            number == TRIALS
+            and SPACES[entry].get("gamma") is DISCOUNT["gamma"]
+            and study.best_params["gamma"]
+        ):
+            study.enqueue_trial(study.best_params | {"gamma": 0.0})
         trial = study.ask(SPACES[entry])
         options = {key: float(f"{x:.2g}") if isinstance(x, float) else x for key, x in trial.params.items()}
         results = ce_envs.evaluate(ce_envs.AgentSpec(agent, **options), suite, track, out="results/tune")
