@@ -13,17 +13,17 @@ from publish import HERE, chosen_rows, published_file
 
 import ce_envs
 from ce_envs.benchmark.audit import audit_fresh
+from ce_envs.games import parse_spec
 
 FINDINGS = HERE / "fresh.json"
 
 
 def held_out_score(results):
-    """The score in the families and sizes that `tune` does not have."""
-    tuned_on = {scenario.game for scenario in ce_envs.get_suite("tune").scenarios}
-    suite = ce_envs.get_suite(results.header["suite"])
-    names = [each.name for each in suite.scenarios if each.scored and each.game not in tuned_on]
+    """The score in the families that `tune` does not have."""
+    tuned_on = {parse_spec(scenario.game)[0] for scenario in ce_envs.get_suite("tune").scenarios}
+    scored = [each for each in ce_envs.get_suite(results.header["suite"]).scenarios if each.scored]
     scores = results.by_scenario("regret")
-    return float(np.mean([scores[name] for name in names]))
+    return float(np.mean([scores[each.name] for each in scored if parse_spec(each.game)[0] not in tuned_on]))
 
 
 if __name__ == "__main__":

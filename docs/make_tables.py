@@ -10,7 +10,6 @@ import sys
 from collections import Counter
 from functools import cache
 from pathlib import Path
-from statistics import fmean
 
 import ce_envs
 
@@ -72,24 +71,15 @@ def chosen_scores(suite, *entries):
     return markdown(["Agent", "Feedback", "Score", "95% interval", "Return"], rows, words=2)
 
 
-def by_class(suite, *entries):
-    """Those entries' scores against each class of opponents, and in the families that `tune` lacks."""
-    classes = "oblivious", "learning", "adversarial"
-    seen = {family(scenario.name) for scenario in ce_envs.get_suite("tune").scenarios}
+def fresh_scores(suite, *entries):
+    """Those entries' scores on the fresh draws that they were checked on."""
+    findings = json.loads((ROOT / "baselines" / "fresh.json").read_text(encoding="utf-8"))
     rows = []
-    for entry in (entry for contest in board(suite).contests for entry in contest.entries):
-        if f"{entry.agent}/{entry.track}" in entries:
-            regrets = entry.by_scenario("regret", None)
-            unseen = [regret for name in regrets if family(name) not in seen for regret in regrets[name]]
-            means = [entry.score, *(entry.mean("regret", [kind]) for kind in classes), fmean(unseen)]
-            rows.append((f"`{entry.agent}`", entry.track, *map(figure, means)))
-    header = ["Agent", "Feedback", "Score", *map(str.title, classes), "Held-out families"]
-    return markdown(header, rows, words=2)
-
-
-def family(scenario):
-    """The family of games in a scenario's name, which is `family_size/opponent`."""
-    return re.split(r"_\d", scenario)[0]
+    for agent, track in (entry.split("/") for entry in entries):
+        found = findings[f"{suite}/{track}/{agent}"]
+        interval = " to ".join(map(figure, found["interval"]))
+        rows.append((f"`{agent}`", track, figure(found["score"]), interval, figure(found["held_out"])))
+    return markdown(["Agent", "Feedback", "Score", "95% interval", "Held-out families"], rows, words=2)
 
 
 def largest_shares(*agents):
@@ -156,7 +146,7 @@ def versions():
 
 TABLES = {
     each.__name__: each
-    for each in (scores, chosen_scores, by_class, largest_shares, speed_summary, speed, versions)
+    for each in (scores, chosen_scores, fresh_scores, largest_shares, speed_summary, speed, versions)
 }
 
 

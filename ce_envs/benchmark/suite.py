@@ -14,11 +14,11 @@ from ce_envs.agents.registry import as_factory
 from ce_envs.engine.options import Options
 from ce_envs.errors import InputError, check_choice, check_integer
 from ce_envs.games.changing import Playable, PlayableLike, as_playable
-from ce_envs.games.random_games import Family
+from ce_envs.games.random_games import Family, is_catalogue_name
 from ce_envs.match.match import MAX_ROUNDS
 from ce_envs.runs.code_digest import code_digest
 from ce_envs.runs.identity import built_in_digest, game_identity, short_digest
-from ce_envs.runs.match import is_built_in_game, is_catalogue_name
+from ce_envs.runs.match import is_built_in_game
 
 CLASSES = ("self_play", "oblivious", "learning", "adversarial", "reactive")
 REGRET_CLASSES = CLASSES[:-1]

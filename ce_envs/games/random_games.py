@@ -18,6 +18,11 @@ _GOLDEN_RATIO = 0x9E3779B97F4A7C15
 """As a fraction of 2**64. Its multiples spread evenly, even those by consecutive seeds."""
 
 
+def is_catalogue_name(game: object) -> bool:
+    """Whether this names a game of the catalogue, with or without parameters."""
+    return isinstance(game, str) and game.partition(":")[0].strip() in list_games()
+
+
 class Family:
     """The games that one name stands for.
 
@@ -28,7 +33,7 @@ class Family:
     def __init__(self, game: PlayableLike) -> None:
         self._given = game
         self._build: Callable[[int], Playable] | None = None
-        if isinstance(game, str) and game.partition(":")[0] in list_games():
+        if isinstance(game, str) and is_catalogue_name(game):
             name, given = parse_spec(game)
             if "seed" in game_info(name).parameters and "seed" not in given:
                 self._build = seeded_games(name, given)

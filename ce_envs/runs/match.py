@@ -14,7 +14,6 @@ from ce_envs.engine.chance import derive
 from ce_envs.engine.options import Options
 from ce_envs.engine.seeding import first_key
 from ce_envs.errors import InputError, check_integer
-from ce_envs.games import list_games
 from ce_envs.games.changing import Playable, PlayableLike, as_played
 from ce_envs.games.random_games import Family
 from ce_envs.match.match import MAX_ROUNDS
@@ -98,11 +97,6 @@ def _pretraining(agent: object) -> Record:
     """A field for a live agent that says what it trained on, and none for any other."""
     declared = pretraining_of(agent)
     return {"pretraining": asdict(declared)} if declared else {}
-
-
-def is_catalogue_name(game: object) -> bool:
-    """Whether this names a game of the catalogue, with or without parameters."""
-    return isinstance(game, str) and game.partition(":")[0] in list_games()
 
 
 def is_built_in_game(game: object) -> bool:

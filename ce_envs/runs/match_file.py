@@ -12,11 +12,12 @@ from ce_envs.agents.registry import as_factory
 from ce_envs.errors import InputError
 from ce_envs.files import write_atomically
 from ce_envs.games.changing import as_playable
+from ce_envs.games.random_games import is_catalogue_name
 from ce_envs.progress import notify
 from ce_envs.runs import store
 from ce_envs.runs.code_digest import code_digest
 from ce_envs.runs.identity import built_in_digest, game_identity, library_identity, short_digest
-from ce_envs.runs.match import MatchSpec, is_catalogue_name
+from ce_envs.runs.match import MatchSpec
 from ce_envs.runs.store import Record
 
 _FORMAT = 1

@@ -12,7 +12,7 @@ import numpy as np
 from ce_envs.agents.registry import AgentSpec
 from ce_envs.errors import InputError, unknown
 from ce_envs.games import format_spec, game_info, parse_spec
-from ce_envs.runs.match import is_catalogue_name
+from ce_envs.games.random_games import is_catalogue_name
 from ce_envs.runs.names import with_options
 from ce_envs.studies.entries import MAX_MATCHES, AgentEntry, GameEntry, LineupEntry
 

@@ -255,7 +255,9 @@ def test_long_tells_exp3_from_the_bandit_swap_learners(published):
     assert all(statistics.is_lower(each.table("regret"), exp3.table("regret")) for each in others)
 
 
-@pytest.mark.parametrize(("suite", "runs"), [("standard", 8), ("quick", 8), ("long", 1), ("text", 8)])
+@pytest.mark.parametrize(
+    ("suite", "runs"), [("standard", 8), ("quick", 8), ("long", 1), ("text", 8), ("crowd", 2)]
+)
 def test_the_published_rows_are_complete_current_and_have_not_drifted(published, suite, runs):
     entries = {key[1:]: entry for key, entry in published.items() if key[0] == suite}
     assert {(each.complete, each.header["suite_digest"]) for each in entries.values()} == {

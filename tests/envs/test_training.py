@@ -73,6 +73,11 @@ def test_random_games_choose_by_weight_and_leave_seeded_games_alone():
     assert names.count("chicken") == pytest.approx(300, abs=25)
 
 
+def test_a_family_is_drawn_anew_however_its_name_is_spaced():
+    games = RandomGames([" random : actions = 2"])
+    assert games.draw(1) == ce_envs.load_game("random:actions=2,seed=1") != games.draw(2)
+
+
 def test_a_function_may_give_any_shape_that_fits_the_padding():
     games = RandomGames(lambda random: random.random((2, *random.integers(4, 6, size=2))))
     env = gymnasium.make(ID, game=games, pad_to=5, max_cycles=2, opponents="omwu")

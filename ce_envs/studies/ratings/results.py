@@ -39,6 +39,10 @@ class Ratings(np.ndarray[Any, np.dtype[np.float64]]):
         """The values by name, in the table's order."""
         return dict(zip(self.names, self.tolist(), strict=True))
 
+    def copy(self, order: Any = "C") -> Any:
+        """A plain array that may be changed."""
+        return np.array(self, order=order)
+
     def __getitem__(self, key: Any) -> Any:
         parts = key if isinstance(key, tuple) else (key,)
         if parts and all(isinstance(part, str) for part in parts):
