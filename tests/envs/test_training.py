@@ -6,7 +6,7 @@ import gymnasium
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from pettingzoo.test import api_test, parallel_api_test, parallel_seed_test
 
@@ -138,6 +138,8 @@ def test_mixed_sizes_play_as_each_game_would_alone(mode):
 
 @settings(max_examples=6, deadline=None, derandomize=True)
 @given(st.integers(0, 2**31), st.sampled_from([1.0, 0.8]), st.sampled_from([1, 3]), st.booleans())
+@example(0, 0.8, 3, False)
+@example(0, 0.8, 3, True)
 def test_each_copy_plays_as_a_single_environment(seed, continuation, trial, python_opponents):
     """With staggered ends too, where the step that resets one copy must not teach its opponents."""
     opponents = ce_envs.Population(["omwu", "regret_maximiser", *[Counter] * python_opponents])
