@@ -148,10 +148,10 @@ def test_solve_reads_a_file(run, tmp_path):
 
 def test_evaluate_rank_and_verify(run, tmp_path):
     code, out, _ = run("evaluate omwu:eta=0.5 --out mine --html board.html --save board.tex")
-    assert code == 0 and "omwu:eta=0.5 (yours)" in out and "sl_omwu" in out and "uniform" not in out
-    chosen = "--show uni* --show omwu:* --table growth --panel returns --save b.tex --save b.svg"
+    assert code == 0 and "omwu:eta=0.5 (yours)" in out and "sl_omwu" in out and "tree_swap" not in out
+    chosen = "--show tree* --show omwu:* --table growth --panel returns --save b.tex --save b.svg"
     out = run(f"leaderboard mine --suite quick --track full {chosen}")[1]
-    assert "Exponent" in out and "uniform" in out and "sl_omwu" not in out
+    assert "Exponent" in out and "tree_swap" in out and "sl_omwu" not in out
     assert "tab:quick-v2-full-growth" in (tmp_path / "b.tex").read_text()
     assert "Regret against return" in (tmp_path / "b.svg").read_text()
     assert (tmp_path / "board.html").exists() and (tmp_path / "board.tex").exists()
@@ -159,7 +159,7 @@ def test_evaluate_rank_and_verify(run, tmp_path):
     assert [(row["agent"], row["suite"], row["track"]) for row in rows if not row["published"]] == [
         ("omwu:eta=0.5", "quick", "full")
     ]
-    assert {row["suite"] for row in rows} == {"quick", "standard", "long", "text"}
+    assert {row["suite"] for row in rows} == {"quick", "standard", "long", "text", "crowd"}
     assert "reproduced" in run("verify mine --runs 2")[1]
 
 

@@ -83,7 +83,8 @@ def _styles(labels: Sequence[str]) -> list[dict[str, Any]]:
     count = len(labels)
     if count > 4 and len({label.rpartition("=")[0] for label in labels}) == 1 and "=" in labels[0]:
         return [{"color": colour} for colour in colormaps["viridis"](np.linspace(0, 0.92, count))]
-    return [{"color": f"C{k % 10}", "linestyle": ["-", "--", ":", "-."][k // 10 % 4]} for k in range(count)]
+    dashes = ["-", "--", ":", "-.", (0, (6, 1.5)), (0, (4, 1, 1, 1, 1, 1)), (0, (2, 3))]
+    return [{"color": f"C{k % 10}", "linestyle": dashes[k % len(dashes)]} for k in range(count)]
 
 
 def _choose_scales(axes: Axes, bands: Sequence[Any]) -> None:

@@ -92,19 +92,19 @@ def test_the_address_holds_the_view(visit):
 def test_any_curves_can_be_shown_alone_and_ones_own_stands_out(visit):
     page = visit("suite=quick-v2&track=full")
     assert {"mine", "omwu", "sl_omwu", "bm_omwu"} < set(curves(page).all_text_contents())
-    assert "uniform" not in curves(page).all_text_contents()
+    assert "tree_swap" not in curves(page).all_text_contents()
     expect(shown(page, "[data-name=scores] tbody .own .label")).to_have_text("mineyours")
     for chart, count in (".curves polyline", 4), (".returns circle", 1), (".heat tr", 3):
         expect(shown(page, f"{chart}.own")).to_have_count(count)
 
     shown(page, ".chooser").get_by_role("button", name="None").click()
     expect(curves(page)).to_have_count(0)
-    for count, name in enumerate(["uniform", "bm_prm"], 1):
+    for count, name in enumerate(["tree_swap", "bm_prm"], 1):
         shown(page, f".chooser [value={name}]").click()
         expect(curves(page)).to_have_count(count)
     sent = visit(page.url.partition("#")[2])
-    expect(curves(sent)).to_have_text(["bm_prm", "uniform"])
-    assert sorted(shown(sent, ".returns .tag").all_text_contents()) == ["bm_prm", "uniform"]
+    expect(curves(sent)).to_have_text(["bm_prm", "tree_swap"])
+    assert sorted(shown(sent, ".returns .tag").all_text_contents()) == ["bm_prm", "tree_swap"]
 
 
 def test_two_agents_are_compared_with_their_paired_interval(visit):

@@ -1,8 +1,10 @@
 """The suites as data, what an agent can know, and the published results."""
 
 import dataclasses
+import json
 from collections import Counter
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -268,6 +270,13 @@ def test_the_published_rows_are_complete_current_and_have_not_drifted(published,
             assert entry.header["options"] == ce_envs.AgentSpec(name).settings(track)
     for key in ("omwu", "full"), ("bm_omwu", "full"), ("sl_exp3", "bandit"):
         assert audit(entries[key], runs=runs, seed=0, workers=1) == []
+
+
+def test_every_published_row_has_passed_on_a_fresh_draw(published):
+    findings = json.loads((Path(__file__).parents[2] / "baselines" / "fresh.json").read_text())
+    passed = {name: found["published"] for name, found in findings.items() if found["objection"] is None}
+    scores = {f"{suite}/{track}/{agent}": each.score for (suite, agent, track), each in published.items()}
+    assert passed == pytest.approx(scores)
 
 
 @pytest.mark.parametrize("field", ["swap_regret", "curve"])
