@@ -20,6 +20,7 @@ from ce_envs.engine.seeding import first_key
 from ce_envs.errors import InputError, check_choice, check_integer
 from ce_envs.games import Game
 from ce_envs.games.changing import Playable, PlayableLike, as_playable, compact_form
+from ce_envs.match.batch_sizes import VECTOR_LANES, floats_per_lane, lanes_that_fit
 from ce_envs.match.lineup import Lineup, players
 from ce_envs.match.match import MAX_ROUNDS, Match
 from ce_envs.match.play import play_match
@@ -28,8 +29,7 @@ from ce_envs.metrics.report import Report
 _ENGINE_OPTIONS = ("history", "signal", "noise", "continuation", "coin_rewards")
 _RECORDING_OPTIONS = ("window", "trace", "callback", "every")
 
-_MOST_LANES, _VECTOR_LANES, _FEWEST_LANES = 128, 32, 12
-_NEAR_CACHE_FLOATS, _FAR_CACHE_FLOATS = 2**17, 2**21
+_MOST_LANES = 128
 
 
 def play_batch(
@@ -75,11 +75,9 @@ def usable_cores() -> int:
 
 
 def _lanes_for(game_size: int, games: int) -> int:
-    """How many games to play side by side: enough to fill the vector units, and few enough for the cache."""
-    if games < _FEWEST_LANES or game_size * _VECTOR_LANES > _FAR_CACHE_FLOATS:
-        return 1
-    vectors = max(1, _NEAR_CACHE_FLOATS // (game_size * _VECTOR_LANES))
-    return min(vectors * _VECTOR_LANES, _MOST_LANES, games)
+    """How many games to play side by side: one, or whole vectors of them."""
+    vectors = lanes_that_fit(game_size, games) // VECTOR_LANES
+    return min(vectors * VECTOR_LANES, _MOST_LANES, games) if vectors else 1
 
 
 class _Batch:
@@ -129,7 +127,7 @@ class _Batch:
                 jobs += [partial(self._play_one, options, index) for index in indices]
                 continue
             share = -(-len(indices) // threads)
-            game_size = state_size + options.players * (options.profiles + 2 * max(shape) ** 2)
+            game_size = floats_per_lane(options, state_size)
             for start in range(0, len(indices), share):
                 own = indices[start : start + share]
                 lanes = _lanes_for(game_size, len(own))

@@ -19,6 +19,7 @@ from ce_envs.engine.seeding import first_key
 from ce_envs.errors import InputError
 from ce_envs.games import CompactGame, Game
 from ce_envs.games.changing import Playable
+from ce_envs.match.batch_sizes import VECTOR_LANES, floats_per_lane, lanes_that_fit
 from ce_envs.match.match import Match
 from ce_envs.runs.failures import failure, failure_of, time_limit_passed
 from ce_envs.runs.identity import built_in_digest
@@ -26,8 +27,7 @@ from ce_envs.runs.match import MatchSpec, is_built_in_game
 from ce_envs.runs.records import seat_records
 from ce_envs.runs.store import Record
 
-_FEWEST_LANES, _VECTOR_LANES, _MOST_LANES = 12, 32, 2048
-_NEAR_CACHE_FLOATS, _FAR_CACHE_FLOATS = 2**17, 2**21
+_MOST_LANES = 2048
 _LEAST_WORK = 2 * 10**7
 """A batch is not split for another worker's sake below this many numbers times rounds: some 20 ms."""
 
@@ -114,15 +114,12 @@ class _Kind:
         return [self._indices[start : start + lanes] for start in range(0, count, lanes)]
 
     def _widest(self, share: int) -> int:
-        """Enough lanes to fill the vector units, and few enough for the cache and to busy all workers."""
-        if not self._shares_lanes or len(self._indices) < _FEWEST_LANES:
+        """As many lanes as fit, but few enough to busy all workers."""
+        if not self._shares_lanes or not self._indices:
             return 1
-        options, state_size = self._options, max(filter(None, self._lineup_sizes.values()))
-        size = state_size + options.players * (options.profiles + 2 * max(options.action_counts) ** 2)
-        if size * _VECTOR_LANES > _FAR_CACHE_FLOATS:
-            return 1
-        wanted = max(share, _LEAST_WORK // (size * max(self._rounds, 1)))
-        return max(min(wanted, _NEAR_CACHE_FLOATS // size, _MOST_LANES), _VECTOR_LANES)
+        size = floats_per_lane(self._options, max(filter(None, self._lineup_sizes.values())))
+        wanted = max(share, _LEAST_WORK // (size * max(self._rounds, 1)), VECTOR_LANES)
+        return min(wanted, lanes_that_fit(size, len(self._indices)), _MOST_LANES)
 
 
 def _state_size(factory: AgentFactory, seat: Seat, game_name: str) -> int | None:
