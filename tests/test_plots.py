@@ -40,6 +40,25 @@ def test_a_plot_draws_on_the_given_axes_alone(name, report):
         plot(report, ax=[spare, *given])
 
 
+@pytest.mark.parametrize(
+    "name",
+    [
+        "match",
+        "trace",
+        "smoothness",
+        "swap_regret",
+        "regret_spread",
+        "loads",
+        "welfare",
+        "sweep",
+        "tournament",
+    ],
+)
+def test_a_plot_names_the_kind_of_result_that_it_draws(name, report):
+    with pytest.raises(ValueError, match=r"this plot draws a .*, not a list"):
+        getattr(plots, name)([report])
+
+
 @pytest.fixture(scope="module")
 def crowd():
     return ce_envs.play("congestion:players=40,actions=5", "sl_omwu:initial=random", 30, seed=0, trace=True)

@@ -50,7 +50,14 @@ def add_legend(holder: Axes | Figure, lines: Sequence[Any], labels: Sequence[str
         text.set_text(label)
 
 
+def check_kind(given: object, kind: str) -> None:
+    """Raise unless this is a result of that class. It goes by name, since studies stand above plots."""
+    if kind not in [each.__name__ for each in type(given).__mro__]:
+        raise InputError(f"this plot draws a {kind}, not a {type(given).__name__}")
+
+
 def curves_of(report: Report) -> Curves:
+    check_kind(report, "Report")
     if report.curves is None:
         raise InputError("only reports from play and play_batch have curves")
     return report.curves

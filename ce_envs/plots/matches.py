@@ -17,7 +17,7 @@ from ce_envs.metrics.report import Report
 from ce_envs.metrics.smoothness import finite_differences
 from ce_envs.metrics.summary import mean_loads
 from ce_envs.plots import crowds
-from ce_envs.plots.figures import Panels, add_legend, as_text, curves_of, panels
+from ce_envs.plots.figures import Panels, add_legend, as_text, check_kind, curves_of, panels
 
 _MOST_LABELLED = 8
 """Tables with more actions than this get no text in their cells."""
@@ -63,6 +63,7 @@ def _draw_joint(axes: Axes, report: Report, payoffs: Floats | None = None) -> No
 
 def match(report: Report, ax: Panels = None) -> Figure:
     """Each player's regret curves, and the joint distribution; for a crowd, `regret_spread` and `loads`."""
+    check_kind(report, "Report")
     figure, (left, right) = panels(ax, 2)
     if _is_crowd(report):
         crowds.regret_spread(report, ax=left)
@@ -87,6 +88,7 @@ def trace(report: Report, player: int = 0, ax: Panels = None) -> Figure:
 
     For a crowd, the loads stand in place of the other players' strategies.
     """
+    check_kind(report, "Report")
     if report.trace is None or not report.rounds:
         raise InputError("this needs a report from replay, or from play(..., trace=True)")
     game, (strategies, payoffs, _, _) = report.game, report.trace
@@ -148,6 +150,8 @@ def _regret_by_round(strategies: Floats, payoffs: Floats) -> dict[str, tuple[lis
 
 def swap_regret(reports: Mapping[str, Report], ax: Panels = None) -> Figure:
     """The largest swap regret of any player, with a curve for each report."""
+    if not isinstance(reports, Mapping):
+        raise InputError(f"this plot draws a dictionary of reports by name, not a {type(reports).__name__}")
     figure, (axes,) = panels(ax, width=6)
     lines = [
         axes.loglog(curves_of(r).rounds, curves_of(r).swap_regret.max(axis=1), lw=2)[0]
@@ -162,6 +166,8 @@ def payoff_sets(game: GameLike, report: Report | None = None, ax: Panels = None)
     """What two players can earn in a CE and in a CCE, and the path of a report's average payoffs."""
     from ce_envs.solvers.equilibria import payoff_polygon  # Loads a solver.
 
+    if report is not None:
+        check_kind(report, "Report")
     game = as_game(game)
     figure, (axes,) = panels(ax, width=5.5, height=4.5)
     for name, coarse, colour in ("CCE", True, "C0"), ("CE", False, "C1"):
@@ -181,6 +187,7 @@ def smoothness(
     report: Report, player: int = 0, orders: int = 4, reduction: str = "sl", ax: Panels = None
 ) -> Figure:
     """The `finite_differences` of a traced match, with a curve for each order."""
+    check_kind(report, "Report")
     figure, (axes,) = panels(ax, width=6)
     for order, sizes in enumerate(finite_differences(report, player, orders, reduction)):
         axes.semilogy(np.arange(1, len(sizes) + 1), np.maximum(sizes, 1e-17), label=f"h = {order}")

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 
 from ce_envs.arrays import Floats
 from ce_envs.errors import InputError, check_choice
-from ce_envs.plots.figures import Panels, add_legend, as_text, panels
+from ce_envs.plots.figures import Panels, add_legend, as_text, check_kind, panels
 
 _MOST_PANELS, _MOST_BANDS, _PANELS_ACROSS = 36, 60, 3
 _MOST_LABELLED = 12
@@ -38,6 +38,7 @@ def sweep(
         seat: The seat to draw. By default an agent counts with its mean over the seats that it has.
         per_round: Whether totals are divided by the rounds.
     """
+    check_kind(result, "Sweep")
     by_game = defaultdict(list)
     for band in result.bands(measure, x, seat, per_round):
         by_game[band.game].append(band)
@@ -106,6 +107,7 @@ def _is_wide(values: Floats) -> bool:
 
 def tournament(result: Any, measure: str = "returns", *, ax: Panels = None) -> Figure:
     """A `Tournament`'s `"returns"` or `"swap_regret"`, beside each agent's mean and its 95% interval."""
+    check_kind(result, "Tournament")
     check_choice("measure", measure, ("returns", "swap_regret"))
     standings = result.standings()
     names, count = [as_text(line["agent"]) for line in standings], len(standings)
