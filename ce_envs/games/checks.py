@@ -4,13 +4,11 @@ import difflib
 import numbers
 import reprlib
 from collections.abc import Iterable, Mapping, Sequence, Set
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from ce_envs.arrays import Floats, as_distribution, as_floats
+from ce_envs.arrays import Floats, as_floats
 from ce_envs.errors import GameError, InputError, check_integer
 from ce_envs.games.limits import check_size
 
@@ -84,24 +82,6 @@ def checked_action_names(actions: object, num_actions: Sequence[int]) -> tuple[t
         if (id(names), count) not in known:
             known[id(names), count] = checked_labels(f"action names for player {seat}", names, count)
     return tuple(known[id(names), count] for names, count in zip(lists, num_actions, strict=True))
-
-
-def checked_strategies(strategies: Sequence[ArrayLike], num_actions: tuple[int, ...]) -> Floats:
-    """[seat, action]: a strategy for each player, padded with zeros."""
-    if len(strategies) != len(num_actions):
-        raise InputError(f"expected {len(num_actions)} strategies, found {len(strategies)}")
-    rows: Any = strategies
-    mixes = np.zeros((len(num_actions), max(num_actions)))
-    with suppress(TypeError, ValueError):  # All at once, since checking a crowd one by one is slow.
-        if tuple(map(len, rows)) == num_actions:
-            is_action = np.arange(mixes.shape[1]) < np.array(num_actions)[:, None]
-            mixes[is_action] = as_floats("strategies", np.concatenate(rows), (sum(num_actions),))
-    totals = mixes.sum(axis=1, keepdims=True)
-    if mixes.min() >= 0 and abs(totals - 1).max() < 1e-6:
-        return np.asarray(mixes / totals)
-    for seat, count in enumerate(num_actions):
-        mixes[seat, :count] = as_distribution(f"the strategy of player {seat}", strategies[seat], (count,))
-    return mixes
 
 
 def checked_count(what: str, count: object) -> int:

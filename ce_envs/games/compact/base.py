@@ -15,7 +15,6 @@ from numpy.typing import ArrayLike, NDArray
 
 from ce_envs.arrays import Floats, Ints
 from ce_envs.errors import GameError
-from ce_envs.games.checks import checked_strategies
 from ce_envs.games.compact.counts import profiles_of
 from ce_envs.games.compact.usage import Usage
 from ce_envs.games.display import Layout, player_layout
@@ -28,7 +27,7 @@ if TYPE_CHECKING:
 
 _LARGEST_PAYOFF = 1e290
 _BATCH_NUMBERS = 1 << 18
-_CACHES = ("payoffs", "payoff_ranges", "digest", "_idle_programs")
+_CACHES = ("payoffs", "payoff_ranges", "digest", "_idle_programs", "_action_counts")
 
 
 class CompactGame(Game, ABC):
@@ -125,7 +124,7 @@ class CompactGame(Game, ABC):
 
     def payoff_vectors(self, strategies: Sequence[ArrayLike]) -> list[Floats]:
         """For each player, what each of its actions earns against the others' mixed strategies."""
-        mixes = checked_strategies(strategies, self.num_actions)
+        mixes = self._checked(strategies)
         try:  # A program is in one thread's hands at a time.
             program = self._idle_programs.pop()
         except IndexError:
@@ -140,9 +139,18 @@ class CompactGame(Game, ABC):
 
     def loads(self, strategies: Sequence[ArrayLike]) -> Floats:
         """The expected load on each resource, or else the expected number of players on each action."""
-        mixes, loads = checked_strategies(strategies, self.num_actions), np.zeros((1, len(self.usage.names)))
+        mixes, loads = self._checked(strategies), np.zeros((1, len(self.usage.names)))
         self.usage.of_strategies(mixes[:, :, None], loads).execute()
         return loads.ravel()
+
+    def _checked(self, strategies: Sequence[ArrayLike]) -> Floats:
+        from ce_envs.games.kernels.strategies import checked_strategies
+
+        return checked_strategies(strategies, self._action_counts)
+
+    @cached_property
+    def _action_counts(self) -> Ints:
+        return np.array(self.num_actions)
 
     @property
     def _batch_size(self) -> int:

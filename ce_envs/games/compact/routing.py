@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from ce_envs.arrays import Floats
 from ce_envs.errors import GameError
-from ce_envs.games.checks import checked_strategies, real_array
+from ce_envs.games.checks import real_array
 from ce_envs.games.compact.routes import ByResource, RouteGame, Routes, read_resources, read_routes
 from ce_envs.games.game import Labels
 from ce_envs.games.limits import MAX_DEGREE, check_numbers
@@ -51,7 +51,7 @@ class RoutingGame(RouteGame):
 
     def total_cost(self, strategies: Sequence[ArrayLike]) -> float:
         """The players' expected costs, weighted by their demands. On roads, it is the total travel time."""
-        mixes, vectors = checked_strategies(strategies, self.num_actions), self.payoff_vectors(strategies)
+        mixes, vectors = self._checked(strategies), self.payoff_vectors(strategies)
         earned = [mix[: len(vector)] @ vector for mix, vector in zip(mixes, vectors, strict=True)]
         return 0.0 - float(self.demands @ earned)
 
