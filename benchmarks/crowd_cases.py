@@ -9,10 +9,9 @@ import math
 import time
 import timeit
 from collections.abc import Iterator
-from functools import partial
 
 import numpy as np
-from harness import Case, duration
+from harness import Case, duration, repeated
 
 from ce_envs import games
 from ce_envs.games import load_game
@@ -24,17 +23,18 @@ def cases() -> Iterator[Case]:
     """Every player's payoff vector, when each has a strategy of its own."""
     import pygambit
 
-    for players, target in (20, 2), (100, 1000):
+    for players, calls, target in (20, 10, 2), (100, 10, 1000), (100, 1, 1000):
         game = load_game("congestion", players=players, actions=ROADS)
         strategies = list(np.random.default_rng(0).dirichlet(np.ones(ROADS), players))
         theirs = pygambit.read_agg(io.StringIO(_action_graph(game)))
         yield Case(
-            f"payoff vectors, {players} players on five roads",
+            f"payoff vectors, {players} players on five roads, {'in a loop' if calls > 1 else 'a single call'}",
             "pygambit's action-graph game",
-            partial(game.payoff_vectors, strategies),
-            partial(_strategy_values, theirs, [strategy.tolist() for strategy in strategies]),
+            repeated(calls, game.payoff_vectors, strategies),
+            repeated(calls, _strategy_values, theirs, [strategy.tolist() for strategy in strategies]),
             target,
             tolerance=1e-9,
+            units=calls,
         )
 
 

@@ -3,7 +3,7 @@
 from functools import partial
 
 import numpy as np
-from harness import Case
+from harness import Case, repeated
 
 import ce_envs
 from ce_envs import games
@@ -15,14 +15,6 @@ def roads(players):
     """Five roads with linear costs, whose payoff vectors take linear time."""
     polynomials = [[road * players / 20, 1 + road / 4] for road in range(5)]
     return games.routing_game([[[road] for road in range(5)]] * players, np.ones(players), polynomials)
-
-
-def repeated(times, work, *arguments):
-    def repeat():
-        for _ in range(times):
-            work(*arguments)
-
-    return repeat
 
 
 def in_numpy(game, rounds):

@@ -23,6 +23,17 @@ class Case:
     """How many steps or rounds one call does."""
 
 
+def repeated(times: int, work: Callable[..., Any], *arguments: Any) -> Callable[[], Any]:
+    """A function that does the work so many times, and returns the last result."""
+
+    def repeat() -> Any:
+        for _ in range(times - 1):
+            work(*arguments)
+        return work(*arguments)
+
+    return repeat
+
+
 def _timed(work: Callable[[], Any]) -> tuple[float, Any]:
     started = time.perf_counter()
     result = work()

@@ -58,15 +58,15 @@ def our_tournament(strategies, rounds, seeds):
     return ce_envs.tournament(list(strategies), "prisoners_dilemma", rounds, seeds).returns
 
 
-def axelrod_tournament(strategies, rounds, seeds):
-    import axelrod
-
+def axelrod_tournament(axelrod, strategies, rounds, seeds):
     players = [getattr(axelrod, name)() for name in strategies.values()]
     tournament = axelrod.Tournament(players, turns=rounds, repetitions=seeds, seed=0)
     return tournament.play(progress_bar=False).payoff_matrix
 
 
 def cases():
+    import axelrod  # This takes seconds, which must not count as a tournament's.
+
     name = f"Sweep: {len(STEPS)} steps, {SEEDS} seeds, {len(GAMES)} games, {ROUNDS:,} rounds"
     yield Case(name, "a loop over `play`", swap_regrets_by_sweep, swap_regrets_by_play, 2, 0)
     # Axelrod plays a deterministic pair only once, and each pair in one order. Chance makes scores differ.
@@ -76,9 +76,8 @@ def cases():
         ("classic", DETERMINISTIC | RANDOMISED, 1000, 50, 0.1),
     ]:
         name = f"Tournament: {len(strategies)} {kind} strategies, {seeds} seeds, {rounds:,} rounds"
-        ours, theirs = (
-            partial(each, strategies, rounds, seeds) for each in (our_tournament, axelrod_tournament)
-        )
+        ours = partial(our_tournament, strategies, rounds, seeds)
+        theirs = partial(axelrod_tournament, axelrod, strategies, rounds, seeds)
         yield Case(name, "Axelrod", ours, theirs, 20, tolerance)
 
 
