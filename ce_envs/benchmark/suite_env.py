@@ -15,7 +15,7 @@ from ce_envs.envs.seat import RepeatedGameEnv
 from ce_envs.envs.seat_vector import RepeatedGameVectorEnv
 from ce_envs.errors import InputError, check_choice
 from ce_envs.games import CompactGame
-from ce_envs.games.random_games import Family
+from ce_envs.games.random_games import Family, draw_from_each
 from ce_envs.games.shuffling import normalised_and_shuffled
 
 _OWN_OPTIONS = ("action_mode", "reward", "history", "max_cycles", "opponent_episodes", "render_mode")
@@ -24,12 +24,12 @@ _OWN_OPTIONS = ("action_mode", "reward", "history", "max_cycles", "opponent_epis
 class _Generator:
     """A scenario, with all that its tasks share worked out."""
 
-    def __init__(self, scenario: Scenario) -> None:
+    def __init__(self, scenario: Scenario, family: Family) -> None:
         if scenario.signal is not None:
             raise InputError(f"the scenario {scenario.name!r} has a signal, which Suite-v0 cannot pad")
         seats = range(len(scenario.num_actions))
         given: Any = scenario.opponents
-        self.family = Family(scenario.game)
+        self.family = family
         if isinstance(self.family.example, CompactGame):
             raise InputError(
                 f"the scenario {scenario.name!r} has a game without a table, which Suite-v0 cannot pad: "
@@ -37,8 +37,8 @@ class _Generator:
             )
         self.opponents = dict(zip([seat for seat in seats if seat != scenario.seat], given, strict=True))
         self.setting = Setting(scenario.seat, scenario.noise, scenario.continuation, scenario.horizon)
-        self.shuffle = scenario.num_actions, tuple(seats if scenario.shuffle_opponents else [scenario.seat])
-        """The game's shape, and the seats whose actions are shuffled."""
+        self.shuffle = family.example.actions, tuple(seats if scenario.shuffle_opponents else [scenario.seat])
+        """The game's actions, and the seats for which they are shuffled."""
 
 
 class SuiteTasks(Tasks):
@@ -52,7 +52,12 @@ class SuiteTasks(Tasks):
         self.scenarios = [each for each in suite.scenarios if each.scored and each.kind != "self_play"]
         if not self.scenarios:
             raise InputError(f"the suite {suite.name!r} has no scored scenario with opponents to train on")
-        self._generators = list(map(_Generator, self.scenarios))
+        # Scenarios that name one family share it, and so draw their games together.
+        named = {each.game: Family(each.game) for each in self.scenarios if isinstance(each.game, str)}
+        self._generators = [
+            _Generator(each, named[each.game] if isinstance(each.game, str) else Family(each.game))
+            for each in self.scenarios
+        ]
         shapes = [scenario.num_actions for scenario in self.scenarios]
         self.name, self.examples = suite.name, [each.family.example for each in self._generators]
         self.players, self.actions = (
@@ -64,16 +69,15 @@ class SuiteTasks(Tasks):
         """The task of the episode with each of those keys."""
         chosen = (uniforms(keys, SCENARIO, 1, 1)[:, 0, 0] * len(self._generators)).astype(np.int64)
         generators = [self._generators[index] for index in chosen.tolist()]
-        games = [
-            each.family.draw(derive(key, "game")) for each, key in zip(generators, keys.tolist(), strict=True)
-        ]
+        seeds = [derive(key, "game") for key in keys.tolist()]
+        games = draw_from_each([each.family for each in generators], seeds)
         luck, alike = uniforms(keys, SHUFFLE, self.players, self.actions), defaultdict(list)
         for place, generator in enumerate(generators):
             alike[generator.shuffle].append(place)
         tasks = {}
-        for (shape, seats), places in alike.items():
+        for (actions, seats), places in alike.items():
             own_luck = luck[places]
-            orders = {seat: own_luck[:, seat, : shape[seat]].argsort() for seat in seats}
+            orders = {seat: own_luck[:, seat, : len(actions[seat])].argsort() for seat in seats}
             played = normalised_and_shuffled([games[place] for place in places], orders)
             for row, (place, game) in enumerate(zip(places, played, strict=True)):
                 opponents, setting = generators[place].opponents, generators[place].setting

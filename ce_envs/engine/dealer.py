@@ -1,5 +1,6 @@
 """`Dealer`: which game and which opponents each copy of an environment meets next."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
@@ -180,10 +181,12 @@ class Dealer:
             engine.start(copies[alike], keys[alike], self._line_ups[line_up], rounds)
 
     def _draw_games(self, copies: Ints, keys: Ints) -> None:
-        drawn = {
-            copy: self._random_games[copy].draw(derive(key, "game"))
-            for copy, key in zip(copies.tolist(), keys.tolist(), strict=True)
-            if copy in self._random_games
-        }
+        seeds: dict[RandomGames, dict[int, int]] = defaultdict(dict)
+        for copy, key in zip(copies.tolist(), keys.tolist(), strict=True):
+            if copy in self._random_games:
+                seeds[self._random_games[copy]][copy] = derive(key, "game")
+        drawn: dict[int, Playable] = {}
+        for games, by_copy in seeds.items():
+            drawn.update(zip(by_copy, games.draw_all(list(by_copy.values())), strict=True))
         if drawn:
             self.engine.load(list(drawn.values()), np.array(list(drawn)))

@@ -1,7 +1,7 @@
 """`Game`: an immutable table of payoffs, with names."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any, NoReturn, Self, TypeAlias
 
@@ -193,6 +193,13 @@ class Game:
         names = actions[check_integer("player", player, 0, len(actions) - 1)]
         old = checked_order(order, len(names))
         return old, (*actions[:player], tuple([names[k] for k in old]), *actions[player + 1 :])
+
+
+def unchecked_game(attributes: Mapping[str, object], **changes: object) -> Game:
+    """A table with these attributes, which are known to be valid, and whose arrays are frozen."""
+    game = object.__new__(Game)
+    vars(game).update(attributes, **changes)
+    return game
 
 
 def unit_rows(rows: Floats) -> tuple[Floats, Floats]:

@@ -1,6 +1,7 @@
 """`RandomGames`: a distribution over games, from which an environment draws one for each episode."""
 
 import bisect
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any
@@ -32,7 +33,7 @@ class Family:
 
     def __init__(self, game: PlayableLike) -> None:
         self._given = game
-        self._build: Callable[[int], Playable] | None = None
+        self._build: Callable[[Sequence[int]], Sequence[Playable]] | None = None
         if isinstance(game, str) and is_catalogue_name(game):
             name, given = parse_spec(game)
             if "seed" in game_info(name).parameters and "seed" not in given:
@@ -40,12 +41,25 @@ class Family:
 
     @cached_property
     def example(self) -> Playable:
-        """The game for seed 0. All the others have its shape."""
+        """The game for seed 0. All the others have its shape and its names of actions."""
         return as_playable(self._given)
 
     def draw(self, seed: int) -> Playable:
         """The game for that seed."""
-        return self.example if self._build is None else self._build(seed)
+        return self.draw_all([seed])[0]
+
+    def draw_all(self, seeds: Sequence[int]) -> Sequence[Playable]:
+        """The game for each of those seeds."""
+        return [self.example] * len(seeds) if self._build is None else self._build(seeds)
+
+
+def draw_from_each(families: Sequence[Family], seeds: Sequence[int]) -> list[Playable]:
+    """Each family's game for the seed beside it. A family that comes up again draws its games together."""
+    own_seeds = defaultdict(list)
+    for family, seed in zip(families, seeds, strict=True):
+        own_seeds[family].append(seed)
+    drawn = {family: iter(family.draw_all(own)) for family, own in own_seeds.items()}
+    return [next(drawn[family]) for family in families]
 
 
 class RandomGames:
@@ -82,11 +96,16 @@ class RandomGames:
 
     def draw(self, seed: int) -> Playable:
         """The game for a seed. The name of a game from a random family has that seed in it."""
-        seed = check_integer("seed", seed)
+        return self.draw_all([seed])[0]
+
+    def draw_all(self, seeds: Sequence[int]) -> list[Playable]:
+        """The game for each of those seeds, sooner than by a loop over `draw`."""
+        seeds = [check_integer("seed", seed) for seed in seeds]
         if self.function is not None:
-            return as_playable(self.function(np.random.default_rng(seed)))
-        luck = (seed * _GOLDEN_RATIO % 2**64 >> 11) / 2**53
-        return self._families[bisect.bisect(self._thresholds, luck)].draw(seed)
+            return [as_playable(self.function(np.random.default_rng(seed))) for seed in seeds]
+        lucks = [(seed * _GOLDEN_RATIO % 2**64 >> 11) / 2**53 for seed in seeds]
+        chosen = [self._families[bisect.bisect(self._thresholds, luck)] for luck in lucks]
+        return draw_from_each(chosen, seeds)
 
 
 def _entries(games: Any) -> list[Any]:

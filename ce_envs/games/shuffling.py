@@ -7,15 +7,14 @@ import numpy as np
 
 from ce_envs.arrays import Ints
 from ce_envs.games.changing import Playable, as_played
-from ce_envs.games.game import Game, frozen_copy, unit_rows
+from ce_envs.games.game import Game, frozen_copy, unchecked_game, unit_rows
 
 
 def normalised_and_shuffled(games: Sequence[Playable], orders: Mapping[int, Ints]) -> list[Playable]:
-    """`as_played` for many games of one shape at once. `orders[seat]` has a permutation for each game."""
-    listed = {seat: rows.tolist() for seat, rows in orders.items()}
+    """`as_played` for many games with the same actions. `orders[seat]` has a permutation for each game."""
     if not all(type(game) is Game for game in games):
         return [
-            as_played(game, True, {seat: rows[index] for seat, rows in listed.items()})
+            as_played(game, True, {seat: rows[index].tolist() for seat, rows in orders.items()})
             for index, game in enumerate(games)
         ]
     tables: Sequence[Any] = games
@@ -29,12 +28,12 @@ def normalised_and_shuffled(games: Sequence[Playable], orders: Mapping[int, Ints
     row_starts = np.arange(0, rows.size, rows.shape[2]).reshape(count, -1, 1)
     payoffs = frozen_copy(rows.take(row_starts + places[:, None]).reshape(count, len(shape), *shape))
 
-    played: list[Playable] = []
-    for index, (game, table, own_ranges) in enumerate(zip(tables, payoffs, frozen_copy(ranges), strict=True)):
-        names = list(game.actions)
-        for seat, own_orders in listed.items():
-            names[seat] = tuple(map(names[seat].__getitem__, own_orders[index]))
-        twin = game.renamed(game.name)
-        vars(twin).update(payoffs=table, payoff_ranges=own_ranges, actions=tuple(names))
-        played.append(twin)
-    return played
+    names_by_seat = [
+        map(tuple, np.array(names, object)[orders[seat]].tolist()) if seat in orders else [names] * count
+        for seat, names in enumerate(games[0].actions)
+    ]
+    shuffled = zip(tables, payoffs, frozen_copy(ranges), zip(*names_by_seat, strict=True), strict=True)
+    return [
+        unchecked_game(vars(game), payoffs=table, payoff_ranges=own_ranges, actions=names)
+        for game, table, own_ranges, names in shuffled
+    ]

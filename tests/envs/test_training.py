@@ -78,6 +78,21 @@ def test_a_family_is_drawn_anew_however_its_name_is_spaced():
     assert games.draw(1) == ce_envs.load_game("random:actions=2,seed=1") != games.draw(2)
 
 
+@pytest.mark.parametrize(
+    "family",
+    [name for name in ce_envs.games.list_games() if "seed" in ce_envs.games.game_info(name).parameters],
+)
+def test_games_drawn_together_are_those_that_their_names_load(family):
+    seeds = range(1, 9)
+    drawn = RandomGames([family, "random:actions=2x3x4"]).draw_all(seeds)
+    assert {game.name.partition(":")[0] for game in drawn} == {family, "random"}
+    for seed, game in zip(seeds, drawn, strict=True):
+        assert f"seed={seed}" in game.name and game == ce_envs.load_game(game.name)
+        assert not game.payoffs.flags.writeable
+    # Suite-v0 shuffles the names of a family's games all at once.
+    assert len({game.actions for game in drawn}) == 2
+
+
 def test_a_function_may_give_any_shape_that_fits_the_padding():
     games = RandomGames(lambda random: random.random((2, *random.integers(4, 6, size=2))))
     env = gymnasium.make(ID, game=games, pad_to=5, max_cycles=2, opponents="omwu")

@@ -1,10 +1,12 @@
 """What the families share: checked sizes, seeds, and every action profile as one array."""
 
+from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ce_envs.arrays import Floats
 from ce_envs.errors import GameError, check_integer
 from ce_envs.games.checks import checked_flag
 from ce_envs.games.limits import MAX_CROWD, MAX_PLAYERS, check_crowd, check_size, check_table, fits_table
@@ -58,3 +60,13 @@ def action_grid(shape: Shape) -> Grid:
 def generator(seed: int) -> np.random.Generator:
     """The generator of a random family. PCG64 is named, in case NumPy's default changes."""
     return np.random.Generator(np.random.PCG64(check_integer("seed", seed)))
+
+
+def random_tables(
+    seeds: Sequence[int], shape: Shape, distribution: Callable[..., Floats] = np.random.Generator.random
+) -> Floats:
+    """[seed, player, a_1, ..., a_m]: independent draws from each seed's generator, by default uniform."""
+    tables = np.empty((len(seeds), len(shape), *shape))
+    for seed, table in zip(seeds, tables, strict=True):
+        distribution(generator(seed), out=table)
+    return tables

@@ -1,19 +1,22 @@
 """The catalogue's index. A game is a function under `@register`; its docstring is its summary."""
 
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from types import MappingProxyType
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
+from ce_envs.arrays import Floats
 from ce_envs.errors import GameError, InputError, unknown
-from ce_envs.games.game import Game
+from ce_envs.games.game import Game, frozen_copy, unchecked_game
 from ce_envs.games.specs import format_spec
 
 Builder = TypeVar("Builder", bound=Callable[..., Game])
+Drawer = TypeVar("Drawer", bound=Callable[..., Floats])
 
 
 @dataclass(frozen=True)
@@ -27,19 +30,41 @@ class GameInfo:
 
 
 _ENTRIES: dict[str, tuple[GameInfo, Callable[..., Game]]] = {}
+_DRAWERS: dict[str, Callable[..., Floats]] = {}
 
 
 def register(*tags: str) -> Callable[[Builder], Builder]:
     """Add the decorated function to the catalogue, under its own name and these tags."""
 
     def add(build: Builder) -> Builder:
-        summary = " ".join((build.__doc__ or "").split())
-        defaults = {key: value.default for key, value in inspect.signature(build).parameters.items()}
         quiet = np.errstate(all="ignore")(build)  # `Game` reports the payoffs that extreme parameters spoil.
-        _ENTRIES[build.__name__] = GameInfo(build.__name__, summary, tags, MappingProxyType(defaults)), quiet
+        _ENTRIES[build.__name__] = _describe(build, tags), quiet
         return build
 
     return add
+
+
+def register_tables(*tags: str) -> Callable[[Drawer], Drawer]:
+    """`register` for a random family that draws many tables at once, as training needs them.
+
+    The function takes a list of seeds first, and returns finite payoffs as [seed, player, a_1, ..., a_m].
+    """
+
+    def add(draw: Drawer) -> Drawer:
+        def build(seed: int = 0, **params: Any) -> Game:
+            return Game(draw([seed], **params)[0])
+
+        _ENTRIES[draw.__name__], _DRAWERS[draw.__name__] = (_describe(draw, tags, seed=0), build), draw
+        return draw
+
+    return add
+
+
+def _describe(function: Callable[..., Any], tags: tuple[str, ...], **more_defaults: object) -> GameInfo:
+    parameters = inspect.signature(function).parameters.values()
+    defaults = {each.name: each.default for each in parameters if each.default is not each.empty}
+    summary = " ".join((function.__doc__ or "").split())
+    return GameInfo(function.__name__, summary, tags, MappingProxyType(defaults | more_defaults))
 
 
 def list_tags() -> list[str]:
@@ -64,21 +89,29 @@ def game_info(name: str) -> GameInfo:
 def build_game(name: str, params: Mapping[str, object]) -> Game:
     """The catalogue game, titled with its name and the parameters that differ from the defaults."""
     title = _title(name, params)
-    return _build(name, params).renamed(title)
+    with _errors_named(name):
+        return _ENTRIES[name][1](**params).renamed(title)
 
 
-def seeded_games(name: str, params: Mapping[str, object]) -> Callable[[int], Game]:
-    """`build_game` as a function of the seed."""
+def seeded_games(name: str, params: Mapping[str, object]) -> Callable[[Sequence[int]], list[Game]]:
+    """`build_game` as a function of some seeds, which gives a game for each."""
     return partial(_build_seeded, name, params, _title(name, {**params, "seed": "{}"}))
 
 
-def _build_seeded(name: str, params: Mapping[str, object], title: str, seed: int) -> Game:
-    return _build(name, {**params, "seed": seed}).renamed(title.replace("{}", str(seed)))
+def _build_seeded(name: str, params: Mapping[str, object], title: str, seeds: Sequence[int]) -> list[Game]:
+    titles = [title.replace("{}", str(seed)) for seed in seeds]
+    with _errors_named(name):
+        if name in _DRAWERS:
+            drawn = zip(frozen_copy(_DRAWERS[name](seeds, **params)), titles, strict=True)
+            return [unchecked_game({"payoffs": table, "name": title}) for table, title in drawn]
+        build = _ENTRIES[name][1]
+        return [build(**params, seed=seed).renamed(title) for seed, title in zip(seeds, titles, strict=True)]
 
 
-def _build(name: str, params: Mapping[str, object]) -> Game:
+@contextmanager
+def _errors_named(name: str) -> Iterator[None]:
     try:
-        return _ENTRIES[name][1](**params)
+        yield
     except (InputError, OverflowError) as error:
         raise GameError(f"{name}: {error}") from None
     except MemoryError:

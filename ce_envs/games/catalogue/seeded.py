@@ -2,47 +2,54 @@
 
 import itertools
 import math
+from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
 
 from ce_envs.arrays import Floats, Ints
 from ce_envs.errors import GameError, check_choice, check_integer, check_number
-from ce_envs.games.catalogue.grids import Shape, action_grid, any_shape, equal_shape, generator, wants_table
-from ce_envs.games.catalogue.registry import register
+from ce_envs.games.catalogue.grids import (
+    Shape,
+    action_grid,
+    any_shape,
+    equal_shape,
+    generator,
+    random_tables,
+    wants_table,
+)
+from ce_envs.games.catalogue.registry import register, register_tables
 from ce_envs.games.compact.congestion import CongestionGame, check_congestion
 from ce_envs.games.compact.polymatrix import PolymatrixGame, check_matrices
 from ce_envs.games.game import Game
 
 
-@register("random")
-def random(players: int | None = None, actions: int | Shape = 3, seed: int = 0) -> Game:
+@register_tables("random")
+def random(seeds: Sequence[int], players: int | None = None, actions: int | Shape = 3) -> Floats:
     """Independent payoffs, uniform on [0, 1): no structure to rely on."""
-    shape = any_shape(players, actions)
-    return Game(generator(seed).random((len(shape), *shape)))
+    return random_tables(seeds, any_shape(players, actions))
 
 
-@register("random")
+@register_tables("random")
 def covariant(
-    players: int | None = None, actions: int | Shape = 3, correlation: float = 0.0, seed: int = 0
-) -> Game:
+    seeds: Sequence[int], players: int | None = None, actions: int | Shape = 3, correlation: float = 0.0
+) -> Floats:
     """Standard normal payoffs with a `correlation` between players, from -1 / (players - 1), which is
     zero-sum, to 1, which is common payoff."""
     shape = any_shape(players, actions)
     others = len(shape) - 1
     correlation = check_number("correlation", correlation, -1 / max(others, 1), 1)
-    draws = generator(seed).standard_normal((len(shape), *shape))
-    mean = sum(draws) / len(shape)
+    draws = random_tables(seeds, shape, np.random.Generator.standard_normal)
+    mean = np.expand_dims(sum(draws.swapaxes(0, 1)), 1) / len(shape)
     # The mean and the deviations from it are the eigenspaces of the correlation matrix.
-    return Game(math.sqrt(1 - correlation) * (draws - mean) + math.sqrt(1 + others * correlation) * mean)
+    return math.sqrt(1 - correlation) * (draws - mean) + math.sqrt(1 + others * correlation) * mean
 
 
-@register("random", "zero_sum")
-def zero_sum(players: int | None = None, actions: int | Shape = 3, seed: int = 0) -> Game:
+@register_tables("random", "zero_sum")
+def zero_sum(seeds: Sequence[int], players: int | None = None, actions: int | Shape = 3) -> Floats:
     """At every profile each player pays the previous one a random amount, so the payoffs sum to zero."""
-    shape = any_shape(players, actions)
-    received = generator(seed).random((len(shape), *shape))
-    return Game(received - np.roll(received, 1, axis=0))
+    received = random_tables(seeds, any_shape(players, actions))
+    return received - np.roll(received, 1, axis=1)
 
 
 @register("random", "potential")
@@ -115,16 +122,16 @@ def congestion(players: int = 3, actions: int = 3, seed: int = 0, table: bool | 
     return Game(-costs[road, users - 1])
 
 
-@register("random", "cyclic", "separation")
+@register_tables("random", "cyclic", "separation")
 def shapley_cycle(
-    players: int = 2, actions: int = 3, rest: float = 0.0, noise: float = 0.2, seed: int = 0
-) -> Game:
+    seeds: Sequence[int], players: int = 2, actions: int = 3, rest: float = 0.0, noise: float = 0.2
+) -> Floats:
     """Each action beats the one before it. Against the next player, beating pays 1, being beaten 0.5, a tie
     0 and all else `rest`, plus `noise` times a uniform draw. Multiplicative weights go round and round."""
     shape = equal_shape(players, actions)
     make = _remembered_cycle if math.prod(shape) <= _REMEMBERED_PROFILES else _cycle
     payoffs = make(shape, check_number("rest", rest, 0, 1))
-    return Game(payoffs + check_number("noise", noise, 0) * generator(seed).random(payoffs.shape))
+    return payoffs + check_number("noise", noise, 0) * random_tables(seeds, shape)
 
 
 def _cycle(shape: Shape, rest: float) -> Floats:
