@@ -27,8 +27,9 @@ def cases() -> Iterator[Case]:
         game = load_game("congestion", players=players, actions=ROADS)
         strategies = list(np.random.default_rng(0).dirichlet(np.ones(ROADS), players))
         theirs = pygambit.read_agg(io.StringIO(_action_graph(game)))
+        how = "in a loop" if calls > 1 else "a single call"
         yield Case(
-            f"payoff vectors, {players} players on five roads, {'in a loop' if calls > 1 else 'a single call'}",
+            f"payoff vectors, {players} players on five roads, {how}",
             "pygambit's action-graph game",
             repeated(calls, game.payoff_vectors, strategies),
             repeated(calls, _strategy_values, theirs, [strategy.tolist() for strategy in strategies]),

@@ -12,6 +12,7 @@ from pettingzoo.test import api_test, parallel_api_test, parallel_seed_test
 
 import ce_envs
 from ce_envs import InputError, RandomGames
+from ce_envs.games import game_info, list_games
 
 ID = "ce_envs/RepeatedGame-v0"
 SIZES = RandomGames(["random:actions=4", "covariant:actions=5x4,correlation=-0.7", "zero_sum:actions=4x6"])
@@ -78,10 +79,7 @@ def test_a_family_is_drawn_anew_however_its_name_is_spaced():
     assert games.draw(1) == ce_envs.load_game("random:actions=2,seed=1") != games.draw(2)
 
 
-@pytest.mark.parametrize(
-    "family",
-    [name for name in ce_envs.games.list_games() if "seed" in ce_envs.games.game_info(name).parameters],
-)
+@pytest.mark.parametrize("family", [name for name in list_games() if "seed" in game_info(name).parameters])
 def test_games_drawn_together_are_those_that_their_names_load(family):
     seeds = range(1, 9)
     drawn = RandomGames([family, "random:actions=2x3x4"]).draw_all(seeds)

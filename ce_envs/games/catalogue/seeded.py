@@ -40,7 +40,7 @@ def covariant(
     others = len(shape) - 1
     correlation = check_number("correlation", correlation, -1 / max(others, 1), 1)
     draws = random_tables(seeds, shape, np.random.Generator.standard_normal)
-    mean = np.expand_dims(sum(draws.swapaxes(0, 1)), 1) / len(shape)
+    mean: Floats = np.expand_dims(sum(draws.swapaxes(0, 1)), 1) / len(shape)
     # The mean and the deviations from it are the eigenspaces of the correlation matrix.
     return math.sqrt(1 - correlation) * (draws - mean) + math.sqrt(1 + others * correlation) * mean
 
