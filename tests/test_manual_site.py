@@ -83,7 +83,7 @@ def test_it_works_from_files_on_a_phone_in_the_dark(site):
             assert page.evaluate("document.documentElement.scrollWidth") <= 390, name
         expect(page.locator("body")).to_have_attribute("data-md-color-scheme", "slate")
 
-        page.locator("header label[for=__search]").first.click()
+        page.get_by_role("banner").get_by_role("button", name="Search").click()
         page.get_by_placeholder("Search").fill("Grassmann")
         page.locator("a[href*='mathematics.html']", has_text="Grassmann").click()
         expect(page.locator("h1")).to_contain_text("The mathematics")
