@@ -28,6 +28,11 @@ def run(monkeypatch, capsys, tmp_path):
     return run
 
 
+def test_version_and_help(run):
+    assert run("--version") == (0, f"ce-envs {ce_envs.__version__}\n", "")
+    assert "rank agents by swap regret" in run("")[1]
+
+
 def test_listings(run):
     games, agents, zero_sum = (run(line)[1] for line in ("games", "agents", "games --tag zero_sum"))
     assert all(name in games for name in ce_envs.list_games())

@@ -2,9 +2,11 @@
 
 import sys
 from collections.abc import Callable
+from typing import Annotated
 
 import typer
 
+from ce_envs import __version__
 from ce_envs.cli import benchmark, games, matches, studies
 from ce_envs.errors import CeEnvsError
 from ce_envs.text import printable
@@ -32,6 +34,15 @@ COMMANDS: list[Callable[..., None]] = [
 ]
 for command in COMMANDS:
     app.command()(command)
+
+
+@app.callback(invoke_without_command=True)
+def _before_any_command(
+    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+) -> None:
+    if version:
+        print(f"ce-envs {__version__}")
+        raise typer.Exit
 
 
 def main() -> None:
