@@ -30,7 +30,7 @@ def run(monkeypatch, capsys, tmp_path):
 
 def test_version_and_help(run):
     assert run("--version") == (0, f"ce-envs {ce_envs.__version__}\n", "")
-    assert "rank agents by swap regret" in run("")[1]
+    assert "Usage: ce-envs" in run("")[1]
 
 
 def test_listings(run):
