@@ -180,8 +180,8 @@ class Game:
 
     def _with_payoffs(self, payoffs: Floats, **known: object) -> "Game":
         """A table with this game's names. It is derived from this game, and so needs no checks."""
-        table, own = object.__new__(Game), vars(self)
-        vars(table).update({key: own[key] for key in ("name", "players", "actions") if key in own})
+        own = vars(self)
+        table = unchecked_game({key: own[key] for key in ("name", "players", "actions") if key in own})
         if self.default_scale != table.default_scale:
             known["default_scale"] = self.default_scale
         table._keep(payoffs=payoffs, **known)

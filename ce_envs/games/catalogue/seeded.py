@@ -141,7 +141,7 @@ def _cycle(shape: Shape, rest: float) -> Floats:
 
 
 _REMEMBERED_PROFILES = 10_000
-_remembered_cycle = lru_cache(maxsize=64)(_cycle)  # Training draws one for every episode of every copy.
+_remembered_cycle = lru_cache(maxsize=64)(_cycle)  # Training needs it again at every reset.
 
 
 @register("random", "market", "auction")
